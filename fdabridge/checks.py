@@ -1,0 +1,57 @@
+"""Conversion and checking of the numbers that users pass in."""
+
+import math
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+FloatArray = NDArray[np.float64]
+EPSILON = float(np.finfo(np.float64).eps)
+
+
+def as_float_array(values: Any, what: str) -> FloatArray:
+    """Return a plain float64 array, not copied if it is one. Masks and pandas' NA become NaN."""
+    if type(values) is np.ndarray and values.dtype == np.float64:
+        return values
+    if hasattr(values, "toarray"):
+        raise ValueError(f"{what} must be dense, not a sparse matrix: pass its .toarray().")
+    if hasattr(values, "isna") and hasattr(values, "to_numpy"):
+        plain = values.to_numpy()
+        values = np.where(np.asarray(values.isna()), np.nan, plain) if plain.dtype == "O" else plain
+    elif isinstance(values, list | tuple) and values and np.ma.isMaskedArray(values[0]):
+        values = np.ma.stack(values)
+    try:
+        array = np.asarray(values)
+        if array.dtype.kind in "cmM":
+            raise ValueError(f"found {array.dtype}")
+        array = array.astype(np.float64, copy=False)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{what} must be a rectangular array of real numbers: {error}") from None
+    if np.ma.isMaskedArray(values):
+        return np.where(np.ma.getmaskarray(values), np.nan, array)
+    return array
+
+
+def frozen(array: NDArray[Any]) -> NDArray[Any]:
+    """Make an array that we own read-only, so that it is safe to share and to cache."""
+    array.setflags(write=False)
+    return array
+
+
+def check_lambda(lam: Any) -> float:
+    """Return a smoothing parameter as a float."""
+    if isinstance(lam, bool) or not isinstance(lam, Real):
+        raise ValueError(f"lambda must be a number, not {lam!r}.")
+    if not (math.isfinite(lam) and float(lam) >= 0):
+        raise ValueError(f"lambda must be finite and not negative, but is {lam}.")
+    return float(lam)
+
+
+def check_count(value: Any, what: str, minimum: int = 1) -> int:
+    """Return a whole number as an int. R writes its counts as doubles, so 4.0 is one."""
+    whole = isinstance(value, Integral) or (isinstance(value, Real) and float(value).is_integer())
+    if isinstance(value, bool) or not whole or value < minimum:
+        raise ValueError(f"{what} must be a whole number of at least {minimum}, not {value!r}.")
+    return int(value)

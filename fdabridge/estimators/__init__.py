@@ -1,0 +1,1 @@
+"""Thin scikit-learn wrappers: the only code that imports scikit-learn."""
