@@ -52,6 +52,12 @@ def single_threaded() -> Iterator[int]:
                 library.set_num_threads(count)
 
 
+def usable_cores() -> int:
+    """Return the number of threads that `parallel_map` would use now."""
+    with single_threaded() as cores:
+        return cores
+
+
 def parallel_map(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
     """Apply a function to each item, in order, on as many threads as BLAS may use."""
     items = list(items)

@@ -1,0 +1,56 @@
+"""Functions of two arguments, such as a covariance surface: f(s, t) = φ(s)ᵀ C ψ(t)."""
+
+from typing import Any
+
+import numpy as np
+
+from fdabridge.checks import FloatArray, as_float_array, frozen
+from fdabridge.data.labels import Names
+from fdabridge.spaces import Space
+from fdabridge.spaces.operators import Derivative
+
+
+class Bivariate:
+    """A function of two arguments: R's ``bifd``.
+
+    Parameters
+    ----------
+    coefs : array of shape (first.size, second.size, ...)
+        Further axes hold several functions. The covariance of p variables has two, of size p.
+    first, second : Space
+        The spaces of the two arguments.
+    names : Names, optional
+    """
+
+    def __init__(
+        self,
+        coefs: Any,
+        first: Space,
+        second: Space,
+        names: Names | None = None,
+        origin: Any = None,
+    ) -> None:
+        self.coefs = frozen(as_float_array(coefs, "The coefficients").copy())
+        if self.coefs.shape[:2] != (first.size, second.size):
+            raise ValueError(
+                f"The spaces have sizes {first.size} and {second.size}, but the coefficients "
+                f"have shape {self.coefs.shape}."
+            )
+        self.first, self.second = first, second
+        self.names = names or Names()
+        self.origin = origin
+
+    def __call__(
+        self, s: Any, t: Any = None, deriv: tuple[Derivative, Derivative] = (0, 0)
+    ) -> FloatArray:
+        """Return the values at every pair of points, as a (len(s), len(t), ...) array."""
+        values = self.coefs
+        for space, points, order in zip(
+            (self.first, self.second), (s, s if t is None else t), deriv, strict=True
+        ):
+            flat = space.design(points, order) @ values.reshape(space.size, -1)
+            values = np.swapaxes(flat.reshape(-1, *values.shape[1:]), 0, 1)
+        return values
+
+    def __repr__(self) -> str:
+        return f"Bivariate({self.first!r}, {self.second!r})"

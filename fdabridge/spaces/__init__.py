@@ -1,0 +1,28 @@
+"""Spaces of functions: each knows its size, its values, its Gram matrix and its penalties."""
+
+from fdabridge.spaces.base import IntervalSpace, Space
+from fdabridge.spaces.basis import Basis
+from fdabridge.spaces.elementary import Constant, Exponential, Monomial, Power
+from fdabridge.spaces.fourier import Fourier
+from fdabridge.spaces.grid import Grid
+from fdabridge.spaces.operators import DifferentialOperator
+from fdabridge.spaces.penalties import PenaltyLike
+from fdabridge.spaces.product import ProductGrid
+from fdabridge.spaces.splines import BSpline, Polygonal
+
+__all__ = [
+    "BSpline",
+    "Basis",
+    "Constant",
+    "DifferentialOperator",
+    "Exponential",
+    "Fourier",
+    "Grid",
+    "IntervalSpace",
+    "Monomial",
+    "PenaltyLike",
+    "Polygonal",
+    "Power",
+    "ProductGrid",
+    "Space",
+]

@@ -1,0 +1,136 @@
+"""What R's seven bases share: a domain, dropped functions, and exact integrals."""
+
+from abc import abstractmethod
+from collections.abc import Hashable, Iterable
+from functools import lru_cache
+from typing import Any, Self
+
+import numpy as np
+
+from fdabridge.checks import FloatArray, check_count, frozen
+from fdabridge.linalg import dense, scaled_condition, triangular_root
+from fdabridge.spaces.axis import as_domain, clock_of
+from fdabridge.spaces.base import IntervalSpace, Space
+from fdabridge.spaces.integrals import weighted_designs
+from fdabridge.spaces.operators import DifferentialOperator, as_operator
+
+# Coefficients in a basis with this condition number still hold six digits of their curve.
+LARGEST_CONDITION = 1e10
+
+
+class Basis(IntervalSpace):
+    """A basis of functions on an interval: R's ``basisfd``.
+
+    ``n_basis`` counts every function, as R does; ``size`` leaves out those in ``drop``.
+    """
+
+    def __init__(self, domain: Any, n_basis: int, drop: Iterable[int] = ()) -> None:
+        self.domain = as_domain(domain)
+        self.clock = clock_of(domain)
+        self.n_basis = n_basis
+        self.drop = tuple(sorted({check_count(i, "An index in drop", minimum=0) for i in drop}))
+        if self.drop and (self.drop[-1] >= n_basis or len(self.drop) == n_basis):
+            raise ValueError(
+                f"drop takes indices from 0 to {n_basis - 1} and must leave a function, "
+                f"but is {list(self.drop)}."
+            )
+        self.size = n_basis - len(self.drop)
+
+    @abstractmethod
+    def _parameters(self) -> FloatArray:
+        """Return the numbers that, with the domain and n_basis, define the functions."""
+
+    @abstractmethod
+    def _all_derivatives(self, points: FloatArray, order: int) -> Any:
+        """Return a derivative of all n_basis functions."""
+
+    @abstractmethod
+    def _all_constant(self) -> FloatArray:
+        """Return the coefficients of the function 1 among all n_basis functions, or zeros."""
+
+    @abstractmethod
+    def _arguments(self) -> str:
+        """Return what the repr shows after the domain."""
+
+    def _timed_like(self, other: IntervalSpace) -> Self:
+        """Give a basis that was just made from plain numbers the dates of its source."""
+        self.__dict__["clock"] = other.clock
+        return self
+
+    @property
+    def _kept(self) -> Any:
+        return np.delete(np.arange(self.n_basis), self.drop)
+
+    def derivative_design(self, points: FloatArray, order: int) -> Any:
+        values = self._all_derivatives(points, order)
+        return values[:, self._kept] if self.drop else values
+
+    def constant(self) -> FloatArray | None:
+        coefs = self._all_constant()
+        return coefs[self._kept] if coefs.any() and not coefs[list(self.drop)].any() else None
+
+    def _weighted_design(self, operator: DifferentialOperator) -> Any:
+        return weighted_designs([(self, operator)], self.domain)[0]
+
+    def operator_root(self, operator: DifferentialOperator) -> FloatArray:
+        return dense(self._weighted_design(operator))
+
+    def penalty(self, penalty: Any = 2) -> FloatArray:
+        if isinstance(penalty, int | DifferentialOperator):
+            design = self._weighted_design(as_operator(penalty))
+            return dense(design.T @ design)
+        return super().penalty(penalty)
+
+    def gram(self) -> FloatArray:
+        return self.penalty(0)
+
+    def gram_root(self) -> FloatArray:
+        return _gram_root(self)
+
+    def apply_gram(self, rows: FloatArray) -> FloatArray:
+        # Going through the root loses digits to the basis's condition number, not to its square.
+        root = self.gram_root()
+        return rows @ root.T @ root
+
+    def sample_points(self) -> FloatArray:
+        return np.linspace(*self.domain, max(201, 10 * self.n_basis + 1))
+
+    def matches(self, other: Space) -> bool:
+        if self == other:
+            return True
+        if not isinstance(other, Basis) or type(other) is not type(self):
+            return False
+        ours, theirs = self._parameters(), other._parameters()
+        return (
+            (self.n_basis, self.drop, ours.shape) == (other.n_basis, other.drop, theirs.shape)
+            and self.covers(other.domain)
+            and other.covers(self.domain)
+            and bool((np.abs(ours - theirs) <= 1e-14 * np.abs(ours).max(initial=0)).all())
+        )
+
+    def _key(self) -> Hashable:
+        return self.domain, self.n_basis, self.drop, (self._parameters() + 0.0).tobytes()
+
+    def __repr__(self) -> str:
+        dropped = f", drop={list(self.drop)}" if self.drop else ""
+        return f"{type(self).__name__}({self._domain_text()}{self._arguments()}{dropped})"
+
+
+@lru_cache(maxsize=16)
+def _gram_root(basis: Basis) -> FloatArray:
+    with np.errstate(over="ignore", invalid="ignore"):
+        root = triangular_root(basis._weighted_design(DifferentialOperator(0)))
+        condition = scaled_condition(root)
+    if not condition < LARGEST_CONDITION:
+        raise ValueError(
+            f"The functions of {basis!r} are too nearly dependent on this domain for double "
+            f"precision (condition number {condition:.0e}). Use fewer of them, shift the argument "
+            "to start near 0, or use B-splines."
+        )
+    return frozen(root)
+
+
+def short_list(numbers: FloatArray) -> str:
+    """Show a few numbers in full, and many by their ends."""
+    texts = [f"{number:.6g}" for number in numbers]
+    return f"[{', '.join(texts if len(texts) <= 6 else [*texts[:3], '...', *texts[-2:]])}]"

@@ -1,0 +1,78 @@
+"""Integrals of products of functions, by Gauss-Legendre quadrature between the merged breaks."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from fdabridge.checks import FloatArray
+from fdabridge.linalg import dense, scale_rows
+from fdabridge.spaces.operators import Derivative, as_operator
+
+if TYPE_CHECKING:
+    from fdabridge.spaces.base import IntervalSpace
+
+# Exact to rounding for two periods of a sinusoid, which is the most that a piece holds.
+_SMOOTH_NODES = 16
+# A weight given as a plain function says nothing of its shape.
+_PIECES_FOR_UNKNOWN_WEIGHT = 128
+
+_legendre = cache(np.polynomial.legendre.leggauss)
+
+
+def gauss_legendre(breaks: FloatArray, count: int) -> tuple[FloatArray, FloatArray]:
+    """Return the nodes and weights of a rule with ``count`` nodes between each two breaks."""
+    nodes, weights = _legendre(count)
+    halves = np.diff(breaks)[:, None] / 2
+    return (breaks[:-1, None] + halves * (nodes + 1)).ravel(), (halves * weights).ravel()
+
+
+def weighted_designs(
+    factors: Sequence[tuple["IntervalSpace", Derivative]], domain: tuple[float, float]
+) -> list[Any]:
+    """Return a matrix for each (space, derivative), such that AᵀB holds ∫ab for any two of them."""
+    operators = [as_operator(deriv) for _, deriv in factors]
+    breaks = [np.array(domain)]
+    degree, polynomial = 0, True
+    for (space, _), operator in zip(factors, operators, strict=True):
+        space.check_integrable(operator)
+        parts = [space, *(getattr(weight, "space", None) for weight in operator.functions)]
+        breaks += [
+            part.breaks() if part else np.linspace(*domain, _PIECES_FOR_UNKNOWN_WEIGHT + 1)
+            for part in parts
+        ]
+        degrees = [part.degree if part else None for part in parts]
+        degree = max(degree, sum(filter(None, degrees)))
+        polynomial = polynomial and None not in degrees
+    merged = np.unique(np.clip(np.concatenate(breaks), *domain))
+    nodes, weights = gauss_legendre(merged, degree + (1 if polynomial else _SMOOTH_NODES))
+    return [
+        scale_rows(space.operator_design(nodes, operator), np.sqrt(weights))
+        for (space, _), operator in zip(factors, operators, strict=True)
+    ]
+
+
+def shared_domain(first: "IntervalSpace", second: "IntervalSpace") -> tuple[float, float]:
+    """Return the domain over which the functions of two spaces are multiplied."""
+    domain = min(first.domain[0], second.domain[0]), max(first.domain[1], second.domain[1])
+    if not (first.covers(domain) and second.covers(domain)):
+        raise ValueError(f"{first!r} and {second!r} are on different domains.")
+    return domain
+
+
+def inner_products(
+    first: "IntervalSpace",
+    second: "IntervalSpace",
+    first_deriv: Derivative = 0,
+    second_deriv: Derivative = 0,
+    domain: tuple[float, float] | None = None,
+) -> FloatArray:
+    """Return ∫(L₁φ)(L₂ψ)ᵀ, over the whole domain by default. A grid's curves are interpolated."""
+    if domain is None:
+        domain = shared_domain(first, second)
+    for space in (first, second):
+        if not space.covers(domain):
+            raise ValueError(f"The interval {domain} is not within the domain of {space!r}.")
+    left, right = weighted_designs([(first, first_deriv), (second, second_deriv)], domain)
+    return dense(left.T @ right)
