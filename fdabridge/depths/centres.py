@@ -1,0 +1,84 @@
+"""The median and the trimmed mean: the deepest curve, and the mean of the n − ⌊nα⌋ deepest."""
+
+import math
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fdabridge.data import FunctionalData
+from fdabridge.depths.methods import depth
+from fdabridge.depths.sampling import point_values, point_weights
+
+# Numbers that agree to this relative accuracy differ by rounding only.
+TIE = 1e-11
+
+
+def median(data: FunctionalData, method: str = "modified_band", **options: Any) -> FunctionalData:
+    """Return the deepest curve, with its label.
+
+    Among equally deep curves it is the one nearest the pointwise median.
+
+    Parameters
+    ----------
+    data : FunctionalData
+    method, **options
+        As for `depth`.
+    """
+    return data[deepest_first(data, method, **options)[0]]
+
+
+def trimmed_mean(
+    data: FunctionalData, trim: float = 0.25, method: str = "modified_band", **options: Any
+) -> FunctionalData:
+    """Return the mean of the curves that are left once the least deep are dropped.
+
+    Parameters
+    ----------
+    data : FunctionalData
+    trim : float
+        The share to drop, from 0 up to but not including 1. ⌊n · trim⌋ curves are dropped.
+    method, **options
+        As for `depth`.
+    """
+    if not (isinstance(trim, Real) and 0 <= float(trim) < 1):
+        raise ValueError(f"trim is the share of curves to drop, in [0, 1), not {trim!r}.")
+    order = deepest_first(data, method, **options)
+    # 100 × 0.29 falls just short of 29 in floating point.
+    kept = max(1, len(data) - math.floor(len(data) * trim + 1e-9))
+    mean = data[np.sort(order[:kept])].mean()
+    return mean.with_coefs(mean.coefs, labels=["trimmed mean"])
+
+
+def deepest_first(data: FunctionalData, method: str, **options: Any) -> NDArray[np.intp]:
+    """Return the positions of the curves, from the deepest outwards.
+
+    Ties are common: under band depth most rough curves share the lowest value. They go to the curve
+    nearer the pointwise median, then to the lower one, so the order of the input does not decide.
+    """
+    if isinstance(data, FunctionalData) and len(data) == 1:
+        # A lone curve has no depth, but is its own median. Doubling it still checks the input.
+        return deepest_first(data[[0, 0]], method, **options)[:1]
+    levels = _levels(-depth(data, method, **options))
+    if levels.max(initial=-1) == len(levels) - 1:
+        return np.argsort(levels)
+    values = point_values(data.space, data.array("depth")).reshape(len(data), -1)
+    weights = np.repeat(point_weights(data.space), data.n_variables)
+    tied = np.bincount(levels)[levels] > 1
+    columns = np.array(values.T, order="C")
+    columns.sort(axis=1)
+    middle = (columns[:, (len(data) - 1) // 2] + columns[:, len(data) // 2]) / 2
+    apart = values[tied] - middle
+    distance, height = np.zeros((2, len(data)))
+    distance[tied], height[tied] = _levels(np.abs(apart) @ weights), apart @ weights
+    return np.lexsort([height, distance, levels])
+
+
+def _levels(numbers: NDArray[np.float64]) -> NDArray[np.intp]:
+    """Number the distinct values from the lowest, ignoring differences due to rounding."""
+    order = np.argsort(numbers)
+    ordered = numbers[order]
+    levels = np.empty(len(numbers), dtype=np.intp)
+    levels[order] = np.cumsum(np.diff(ordered, prepend=ordered[:1]) > TIE * np.abs(ordered))
+    return levels

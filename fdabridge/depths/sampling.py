@@ -1,0 +1,79 @@
+"""Curves in any space as plain rows: their values at points, or their L2 coordinates."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fdabridge.checks import EPSILON, FloatArray
+from fdabridge.data.blocks import apply_matrix
+from fdabridge.spaces import Basis, Grid, Space
+
+# Curves in a basis are compared at points no further apart than the domain over this.
+LEAST_STEPS = 500
+# Relative errors in a coefficient, and in the value of a basis function.
+COEFFICIENT_ROUNDING = 8 * EPSILON
+FUNCTION_ROUNDING = 1e-13
+
+
+def comparison_grid(basis: Basis) -> Grid:
+    """Return the points at which curves in a basis are compared. They include its knots."""
+    points = basis.sample_points()
+    pieces = np.ceil(np.diff(points) / np.ptp(points) * LEAST_STEPS - 1e-3).clip(min=1)
+    places = np.concatenate([[0], np.cumsum(pieces)])
+    return Grid(np.interp(np.arange(places[-1] + 1), places, points))
+
+
+def point_weights(space: Space) -> FloatArray:
+    """Return the share of the domain that each point of `point_values` stands for."""
+    points = comparison_grid(space) if isinstance(space, Basis) else space
+    return points.apply_gram(np.ones(points.size))
+
+
+def point_values(space: Space, coefs: FloatArray, n_reference: int | None = None) -> FloatArray:
+    """Return values that compare as the curves do. The first rows are the reference curves.
+
+    In a basis, they are differences from one curve, and rounding errors do not break their ties.
+    """
+    if not isinstance(space, Basis):
+        return coefs
+    design = space.design(comparison_grid(space).points)
+    values = keeping_ties(lambda rows: apply_matrix(design, rows), coefs, n_reference)
+    reference = values[:n_reference]
+    spread = np.ptp(reference, axis=0)
+    noise = COEFFICIENT_ROUNDING * (abs(design) @ np.abs(coefs[:n_reference]).max(axis=0))
+    noise += FUNCTION_ROUNDING * spread.max(axis=0)
+    # Curves that are pinned to one value somewhere must not cross there.
+    pinned = spread <= noise
+    at_pins, pins = values[:, pinned], reference[0, pinned]
+    values[:, pinned] = np.where(np.abs(at_pins - pins) <= noise[pinned], pins, at_pins)
+    return values
+
+
+def l2_coordinates(space: Space, coefs: FloatArray) -> FloatArray:
+    """Return one flat row a curve, such that dot products are L2 inner products."""
+    if isinstance(space, Basis):
+        return apply_matrix(space.gram_root(), coefs).reshape(len(coefs), -1)
+    return (np.atleast_3d(coefs) * np.sqrt(point_weights(space))[:, None]).reshape(len(coefs), -1)
+
+
+def keeping_ties(
+    linear_map: Callable[[FloatArray], FloatArray], coefs: FloatArray, n_reference: int | None
+) -> FloatArray:
+    """Map differences from a central curve, so that offsets cost no digits.
+
+    A matrix product rounds a row according to its position, so equal curves are mapped only once.
+    """
+    firsts, copies = distinct_rows(coefs)
+    reference = coefs[:n_reference]
+    centre = np.median(reference[:: 1 + len(reference) // 64], axis=0)
+    return linear_map(coefs[firsts] - centre)[copies]
+
+
+def distinct_rows(coefs: FloatArray) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """Return one position for each distinct curve, and which of those each curve is."""
+    # Adding zero turns -0.0 into 0.0, so that equal numbers have equal bytes.
+    rows = np.add(coefs, 0.0, order="C").reshape(len(coefs), -1)
+    keys = rows.view(np.dtype((np.void, rows[0].nbytes))).ravel()
+    _, firsts, copies = np.unique(keys, return_index=True, return_inverse=True)
+    return firsts, copies
