@@ -9,7 +9,7 @@ import numpy as np
 from fdabridge.checks import FloatArray, as_float_array, check_count
 from fdabridge.data.bivariate import Bivariate
 from fdabridge.data.blocks import apply_matrix, first_row_where, is_lazy, map_rows
-from fdabridge.data.labels import Names, as_labels, describe_curve
+from fdabridge.data.labels import Names, as_labels, describe_curve, selection
 from fdabridge.data.moments import Moments
 from fdabridge.data.storage import as_coefs, fit_to_space
 from fdabridge.spaces import Basis, Grid, IntervalSpace, Space
@@ -89,7 +89,7 @@ class FunctionalData:
         if is_lazy(self.coefs):
             raise ValueError(
                 f"These curves are a Dask array, and {purpose} cannot run lazily. If they fit in "
-                "memory, call .compute() on them first; otherwise take a sample, such as data[:1000]."
+                "memory, call .compute() on them first; if not, take a sample: data[:1000]."
             )
         return as_float_array(self.coefs, "The coefficients")
 
@@ -213,28 +213,10 @@ class FunctionalData:
 
     def __getitem__(self, key: Any) -> "FunctionalData":
         """Select curves by position, slice, mask or text label."""
-        if isinstance(key, tuple):
-            if any(part is not Ellipsis and part != slice(None) for part in key[1:]):
-                raise IndexError("An index selects curves. Call the curves to evaluate them.")
-            key = key[0]
-        if not isinstance(key, slice):
-            key = np.atleast_1d(np.asarray(key))
-            if key.dtype.kind in "UO":
-                key = self._positions(key)
-            elif not key.size:
-                key = key.astype(np.intp)
+        key = selection(key, self.labels)
         return self.with_coefs(
             self.coefs[key], labels=None if self.labels is None else self.labels[key]
         )
-
-    def _positions(self, wanted: Any) -> Any:
-        places: dict[Any, list[int]] = {}
-        for position, label in enumerate(() if self.labels is None else self.labels):
-            places.setdefault(label, []).append(position)
-        try:
-            return np.array([at for label in wanted.tolist() for at in places[label]], np.intp)
-        except KeyError as error:
-            raise KeyError(f"No curve has the label {error}.") from None
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
         return np.array(self.array("conversion to a NumPy array"), dtype=dtype, copy=copy)
@@ -246,7 +228,7 @@ class FunctionalData:
             require_same_space(self, other)
             if scaling and isinstance(self.space, Basis):
                 raise ValueError(
-                    f"Products of curves leave {self.space!r}. Move both to a grid with .to(points)."
+                    f"Products of curves leave {self.space!r}. Move both to a grid: .to(points)."
                 )
             operand = other.coefs
             labels = other.labels if len(self) == 1 and len(other) != 1 else labels

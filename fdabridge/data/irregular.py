@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from fdabridge.checks import FloatArray, as_float_array, frozen
 from fdabridge.data.functional import FunctionalData
-from fdabridge.data.labels import Names, as_labels, describe_curve
+from fdabridge.data.labels import Names, as_labels, describe_curve, selection
 from fdabridge.spaces import Grid
 from fdabridge.spaces.axis import as_domain, as_points, clock_of
 
@@ -214,23 +214,3 @@ class IrregularData:
 
 def _offsets(counts: NDArray[np.intp]) -> NDArray[np.intp]:
     return frozen(np.concatenate([[0], np.cumsum(counts)]))
-
-
-def selection(key: Any, labels: NDArray[Any]) -> Any:
-    """Turn a position, slice, mask or text labels into an index that keeps the axis."""
-    if isinstance(key, tuple):
-        if any(part is not Ellipsis and part != slice(None) for part in key[1:]):
-            raise IndexError("An index selects curves.")
-        key = key[0]
-    if isinstance(key, slice):
-        return key
-    key = np.atleast_1d(np.asarray(key))
-    if key.dtype.kind not in "UO":
-        return key if key.size else key.astype(np.intp)
-    places: dict[Any, list[int]] = {}
-    for position, label in enumerate(labels):
-        places.setdefault(label, []).append(position)
-    try:
-        return np.array([at for label in key.tolist() for at in places[label]], np.intp)
-    except KeyError as error:
-        raise KeyError(f"No curve has the label {error}.") from None

@@ -43,3 +43,23 @@ def as_labels(labels: Any, count: int) -> NDArray[Any] | None:
 def describe_curve(position: int, labels: NDArray[Any] | None) -> str:
     """Name a curve in a message."""
     return f"curve {position}" + ("" if labels is None else f" ({labels[position]})")
+
+
+def selection(key: Any, labels: NDArray[Any] | None) -> Any:
+    """Turn a position, slice, mask or text labels into an index that keeps the axis."""
+    if isinstance(key, tuple):
+        if any(part is not Ellipsis and part != slice(None) for part in key[1:]):
+            raise IndexError("An index selects whole curves, not points or coefficients.")
+        key = key[0]
+    if isinstance(key, slice):
+        return key
+    key = np.atleast_1d(np.asarray(key))
+    if key.dtype.kind not in "UO":
+        return key if key.size else key.astype(np.intp)
+    places: dict[Any, list[int]] = {}
+    for position, label in enumerate(() if labels is None else labels):
+        places.setdefault(label, []).append(position)
+    try:
+        return np.array([at for label in key.tolist() for at in places[label]], np.intp)
+    except KeyError as error:
+        raise KeyError(f"No curve has the label {error}.") from None

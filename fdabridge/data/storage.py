@@ -33,7 +33,7 @@ def as_coefs(values: Any, copy: bool | None) -> Any:
 
 
 def fit_to_space(coefs: Any, space: Space) -> tuple[Any, Space]:
-    """Return coefficients as (curves, size) or (curves, size, variables), in their space's order."""
+    """Return (curves, size) or (curves, size, variables) coefficients, in the space's order."""
     surfaces = isinstance(space, ProductGrid) and coefs.shape[1:3] == space.shape
     if coefs.ndim == 1 and len(coefs) == space.size:
         coefs = coefs[None]

@@ -71,7 +71,7 @@ class Grid(IntervalSpace):
         return numbers
 
     def _unsort(self, columns: Any) -> Any:
-        """Move the last axis from the order of the sorted points to the order they were given in."""
+        """Move the last axis from the points' sorted order to the order they were given in."""
         if self._order is None:
             return columns
         places = np.argsort(self._order)
@@ -148,9 +148,8 @@ class Grid(IntervalSpace):
         order = operator.order
         self._check_order(order)
         if order == 0:
-            return np.sqrt(self.weights if self._order is None else self.weights[self._order])[
-                :, None
-            ]
+            weights = self.weights if self._order is None else self.weights[self._order]
+            return np.sqrt(weights)[:, None]
         windows = sliding_window_view(self._sorted, order + 1)
         offsets = windows - windows[:, :1]
         middles = offsets.mean(axis=1)
@@ -185,7 +184,8 @@ class Grid(IntervalSpace):
         steps = np.diff(self._sorted)
         uneven = steps.size and np.ptp(steps) > 1e-6 * steps.mean()
         weights = "" if self.trapezoid else ", own weights"
-        return f"Grid({self.size} {'uneven ' if uneven else ''}points on {self._domain_text()}{weights})"
+        points = "uneven points" if uneven else "points"
+        return f"Grid({self.size} {points} on {self._domain_text()}{weights})"
 
 
 def _trapezoid(points: FloatArray) -> FloatArray:
