@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.colorbar import Colorbar
 from numpy.typing import NDArray
 
-from fdabridge.data import Names
+from fdabridge.data import FunctionalData, Names
 from fdabridge.plot.style import SMALL, literal, tidy
 
 # Inches. One panel suits a journal's column, and a row of three its page.
@@ -71,6 +72,14 @@ def name_axes(ax: Axes, names: Names) -> None:
         ax.set_ylabel(literal(names.value))
 
 
+def name_panel(ax: Axes, data: FunctionalData, variable: int) -> None:
+    """Label the axes of a panel that shows one variable of the curves."""
+    name_axes(ax, data.names)
+    if data.n_variables > 1:
+        unit = f"\n{literal(data.names.value)}" if data.names.value else ""
+        ax.set_ylabel(variable_name(data.names, variable) + unit)
+
+
 def add_legend(ax: Axes, handles: Sequence[Artist], title: str | None = None, **place: Any) -> None:
     """Add entries to the legend. A long one stands beside the axes, where it hides nothing."""
     earlier = ax.get_legend()
@@ -101,7 +110,7 @@ def add_legend(ax: Axes, handles: Sequence[Artist], title: str | None = None, **
         text.set_text(label)
 
 
-def add_colourbar(mappable: Any, axes: Any, label: str | None = None) -> None:
+def add_colourbar(mappable: Any, axes: Any, label: str | None = None) -> Colorbar:
     """Add one colour bar beside one or several panels."""
     axes = list(np.ravel(axes))
     bar = axes[0].figure.colorbar(mappable, ax=axes if len(axes) > 1 else axes[0], aspect=25)
@@ -109,3 +118,4 @@ def add_colourbar(mappable: Any, axes: Any, label: str | None = None) -> None:
     bar.ax.tick_params(labelsize=SMALL, length=2)
     if label:
         bar.set_label(label)
+    return bar

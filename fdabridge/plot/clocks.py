@@ -36,7 +36,13 @@ def positions(axis: Axis, clock: Clock | None, points: Any) -> FloatArray:
     axis.axis_date(clock.timezone)
     axis.set_major_locator(locator)
     axis.set_major_formatter(dates.ConciseDateFormatter(locator, clock.timezone))
-    return points + dates.date2num(np.datetime64("1970-01-01"))
+    return points + shift(clock)
+
+
+def shift(clock: Clock | None) -> float:
+    """Return the coordinate of our point 0. Users may give matplotlib's dates another epoch."""
+    dated = clock is not None and clock.kind == "date"
+    return float(dates.date2num(np.datetime64("1970-01-01"))) if dated else 0.0
 
 
 def _unit(start: float, end: float) -> str:

@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from matplotlib import colormaps
+from matplotlib import colormaps, rcParams
 from matplotlib.axes import Axes
 from matplotlib.colors import Normalize
 
@@ -20,6 +20,12 @@ DIVERGING = "RdBu_r"
 LINE_WIDTH = 1.6
 BAND_ALPHA = 0.22
 SMALL = "small"
+_LATEX = {ord(sign): rf"\{sign}" for sign in "#$%&_{}"} | {
+    ord(sign): rf"\text{name}{{}}"
+    for sign, name in zip(
+        "\\^~<>|", ("backslash", "asciicircum", "asciitilde", "less", "greater", "bar"), strict=True
+    )
+}
 
 
 def colours(count: int) -> list[Any]:
@@ -42,7 +48,9 @@ def colour_scale(values: Any, signed: bool = False) -> dict[str, Any]:
 
 def literal(text: Any) -> str:
     """Return a name from the data in a form that matplotlib does not read as mathematics."""
-    return str(text).replace("$", r"\$")
+    if rcParams["text.usetex"]:
+        return str(text).translate(_LATEX)
+    return str(text).replace("$", r"\$") if rcParams["text.parse_math"] else str(text)
 
 
 def tidy(ax: Axes) -> None:

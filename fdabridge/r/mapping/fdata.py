@@ -1,0 +1,125 @@
+"""``fdata``, ``fdata2d`` and ``mfdata``: values on a grid. Both sides have a row for each curve."""
+
+from typing import Any
+
+import numpy as np
+
+from fdabridge.data import FunctionalData
+from fdabridge.r.mapping.fields import NUMBERS, Fields, as_floats, elements, text
+from fdabridge.r.mapping.naming import (
+    label_texts,
+    note_names,
+    numbered,
+    read_fdata_names,
+    variable_texts,
+    with_noted_names,
+)
+from fdabridge.r.mapping.notes import grid_note, note, noted, read_grid
+from fdabridge.r.mapping.origins import restoring
+from fdabridge.r.tree import Value, Vector, character, describe, named_list, numeric
+from fdabridge.spaces import Grid, ProductGrid
+
+
+def read_fdata(value: Value) -> FunctionalData:
+    """Turn an ``fdata`` into curves, or an ``fdata2d`` into surfaces."""
+    fields = Fields(value, "fdata")
+    values, labels = _read_values(fields)
+    space: Grid | ProductGrid
+    if values.ndim == 2:
+        space = _read_axis(fields, fields["argvals"], fields["rangeval"], "grid", values.shape[1])
+    else:
+        points, limits = ([*elements(fields[name]), None, None] for name in ("argvals", "rangeval"))
+        space = ProductGrid(
+            _read_axis(fields, points[0], limits[0], "grid", values.shape[1]),
+            _read_axis(fields, points[1], limits[1], "second_grid", values.shape[2]),
+        )
+    names = read_fdata_names(fields)
+    return FunctionalData(values, space, labels, names=names, copy=False, origin=value)
+
+
+def _read_values(fields: Fields) -> tuple[Any, list[Any] | None]:
+    data = fields["data"]
+    if isinstance(data, Vector) and "data.frame" in data.classes:
+        # fda.usc's functions also run on a data frame that was assigned to $data.
+        columns = Fields(data, "fdata's data frame")
+        if not data.names:
+            raise fields.error("$data has no columns")
+        rows = data.strings("row.names")
+        return np.column_stack([columns.vector(name) for name in data.names]), rows
+    values = fields.array("data", (1, 2, 3))
+    return (values[None], None) if values.ndim == 1 else (values, fields.dimnames("data", 0))
+
+
+def _read_axis(fields: Fields, points: Value, limits: Value, noted_as: str, size: int) -> Grid:
+    if not (isinstance(points, Vector) and points.kind in NUMBERS and len(points.values) == size):
+        raise fields.error(f"$data has {size} points, but $argvals is {describe(points)}")
+    ends = None
+    if isinstance(limits, Vector) and limits.kind in NUMBERS and limits.shape == (2,):
+        ends = as_floats(limits)
+    return read_grid(as_floats(points).ravel(), note(fields.value, noted_as), ends, points)
+
+
+@restoring("fdata", read_fdata)
+def write_fdata(curves: FunctionalData) -> Vector:
+    """Turn one variable on a grid into an ``fdata``, or on a product grid into an ``fdata2d``."""
+    space, names = curves.space, curves.names
+    values, labels = curves.array("conversion to R"), label_texts(curves.labels)
+    main, ylab = text(names.title or "fdataobj"), text(names.value or "X(t)")
+    if isinstance(space, ProductGrid):
+        axes = {"s": space.first, "t": space.second}
+        xlab = text(names.argument) if names.argument else character(numbered("argvals ", 2))
+        fields: dict[str, Value] = {
+            "data": numeric(values.reshape(-1, *space.shape), dimnames=[labels, None, None]),
+            "argvals": named_list({name: numeric(axis.points) for name, axis in axes.items()}),
+            "rangeval": named_list({name: numeric(axis.limits) for name, axis in axes.items()}),
+            "names": named_list({"xlab": xlab, "ylab": ylab, "main": main}),
+        }
+        result = named_list(fields, ["fdata", "fdata2d"])
+        noted(result, grid=grid_note(space.first), second_grid=grid_note(space.second))
+    elif isinstance(space, Grid):
+        fields = {
+            "data": numeric(values, dimnames=[labels, None]),
+            "argvals": numeric(space.points),
+            "rangeval": numeric(space.limits),
+            "names": named_list({"main": main, "xlab": text(names.argument or "t"), "ylab": ylab}),
+        }
+        result = noted(named_list(fields, ["fdata"]), grid=grid_note(space))
+    else:
+        raise ValueError(f"An fdata holds values on a grid, not {curves!r}. Use .to(points).")
+    return note_names(result, names, read_fdata_names)
+
+
+def read_mfdata(value: Value) -> Any:
+    """Join an ``mfdata`` into multivariate curves, or decline if its grids or curves differ."""
+    fields = Fields(value, "mfdata")
+    parts = [read_fdata(part) for part in elements(value)]
+    if not parts or any(
+        part.space != parts[0].space or len(part) != len(parts[0]) for part in parts
+    ):
+        return NotImplemented
+    first, variables = parts[0], fields.value.names
+    if not variables or variables == numbered("values ", len(parts)):
+        variables = None
+    names = first.names._replace(value=None, variables=variables and tuple(map(str, variables)))
+    return FunctionalData(
+        np.stack([part.coefs for part in parts], axis=2)
+        if isinstance(first.space, Grid)
+        else np.stack([part.coefs.reshape(-1, *first.space.shape) for part in parts], axis=3),
+        first.space,
+        first.labels,
+        names=with_noted_names(names, fields.value),
+        copy=False,
+        origin=value,
+    )
+
+
+@restoring("mfdata", read_mfdata)
+def write_mfdata(curves: FunctionalData) -> Vector:
+    """Turn several variables on a grid into an ``mfdata``: a list with an ``fdata`` for each."""
+    count, value = curves.n_variables, curves.names.value
+    parts: list[Value] = [write_fdata(curves.variable(index)) for index in range(count)]
+    attributes: dict[str, Value] = {
+        "names": character(variable_texts(curves.names, count)),
+        "class": character(["mfdata", "list"]),
+    }
+    return noted(Vector("list", parts, attributes), value=text(value) if value else None)

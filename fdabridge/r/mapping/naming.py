@@ -1,0 +1,114 @@
+"""Curve labels and axis names, which R keeps as text and fills with placeholders."""
+
+from collections.abc import Callable
+from typing import Any
+
+from fdabridge.data import Names
+from fdabridge.r.mapping.fields import Fields, element, elements, string, strings, text
+from fdabridge.r.mapping.notes import noted, noted_text
+from fdabridge.r.tree import Value, Vector, character, named_list
+
+# What R writes where the user gave no name.
+_PLACEHOLDERS = {
+    *("time", "args", "reps", "reps 1", "value", "values", "funs", "mean value"),
+    *("t", "X(t)", "fdataobj", ""),
+}
+_SINGLE_NAMES = ("argument", "value", "sample", "title")
+
+
+def label_texts(labels: Any) -> list[str | None] | None:
+    """Return labels as R's strings, with None for a missing one."""
+    if labels is None:
+        return None
+    # NumPy's dates print as dates, but tolist may turn them into numbers.
+    items = list(labels) if labels.dtype.kind in "mM" else labels.tolist()
+    return [item if type(item) is str else _label_text(item) for item in items]
+
+
+def _label_text(label: Any) -> str | None:
+    shown = str(label)
+    missing = shown in ("None", "nan", "NaT", "<NA>") and not isinstance(label, str)
+    return None if missing else shown
+
+
+def numbered(stem: str, count: int) -> list[str]:
+    """Return the labels that R makes up, such as ``reps 1``."""
+    return [f"{stem}{index}" for index in range(1, count + 1)]
+
+
+def _chosen(count: int, stems: tuple[str, ...], *candidates: list[Any] | None) -> list[Any] | None:
+    """Return the first labels that are of the right length and that R did not make up."""
+    for labels in candidates:
+        if labels and len(labels) == count and all(isinstance(x, str | None) for x in labels):
+            made_up = (labels[0] == f"{s}1" and labels == numbered(s, count) for s in stems)
+            if not any(made_up):
+                return labels
+    return None
+
+
+def _given(name: str | None) -> str | None:
+    return None if name in _PLACEHOLDERS else name
+
+
+def read_fdnames(
+    fields: Fields, shape: tuple[int, ...], field: str = "fdnames"
+) -> tuple[list[Any] | None, Names]:
+    """Return the labels and names of curves of a shape, from R's three entries and the dimnames.
+
+    An entry is the name of its axis, or else the labels along it, under that name as a heading.
+    """
+    listed = fields[field]
+    entries = [*elements(listed), None, None, None][:3]
+    headings = [*(listed.names or () if isinstance(listed, Vector) else ()), None, None, None]
+    candidates = [strings(entries[1]), fields.dimnames("coefs", 1)]
+    # The entry of a lone curve may as well be the name of the axis.
+    labels = _chosen(shape[0], ("reps ", "rep"), *candidates[:: -1 if shape[0] == 1 else 1])
+    variables = None
+    if len(shape) == 3:
+        candidates = [fields.dimnames("coefs", 2), strings(entries[2])]
+        variables = _chosen(shape[2], ("values ", "value"), *candidates)
+    argument, sample, value = (
+        (None if strings(entry) == along else _given(string(entry))) or _given(heading)
+        for entry, heading, along in zip(
+            entries, headings, (fields.dimnames("coefs", 0), labels, variables), strict=False
+        )
+    )
+    names = Names(argument, value, sample, tuple(map(str, variables)) if variables else None)
+    return labels, with_noted_names(names, fields.value)
+
+
+def write_fdnames(labels: list[Any], names: Names, variables: int | None) -> Vector:
+    """Build ``fdnames``. fda.usc needs a label for each curve, under the heading ``reps``."""
+    entries: dict[str, Value] = {"args": text(names.argument or "time"), "reps": character(labels)}
+    if variables is None:
+        return named_list(entries | {"funs": text(names.value or "values")})
+    heading = "funs" if not names.value or names.value in entries else str(names.value)
+    return named_list(entries | {heading: character(variable_texts(names, variables))})
+
+
+def variable_texts(names: Names, count: int) -> list[str]:
+    """Return the names of the variables, or R's placeholders."""
+    return list(map(str, names.variables)) if names.variables else numbered("values ", count)
+
+
+def read_fdata_names(fields: Fields) -> Names:
+    """Return the names of an ``fdata``."""
+    title, argument, value = (
+        _given(string(element(fields["names"], name))) for name in ("main", "xlab", "ylab")
+    )
+    return with_noted_names(Names(argument, value, title=title), fields.value)
+
+
+def with_noted_names(names: Names, source: Vector) -> Names:
+    """Fill in the names that an object's fields left open from its notes."""
+    found: dict[str, Any] = {
+        name: getattr(names, name) or noted_text(source, name) for name in _SINGLE_NAMES
+    }
+    return names._replace(**found)
+
+
+def note_names(target: Vector, names: Names, read: Callable[[Fields], Names]) -> Vector:
+    """Note the names that reading a new object's fields would not give back."""
+    found = read(Fields(target, "object"))
+    lost = [name for name in _SINGLE_NAMES if getattr(names, name) and not getattr(found, name)]
+    return noted(target, **{name: text(getattr(names, name)) for name in lost})
