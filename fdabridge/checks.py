@@ -55,3 +55,10 @@ def check_count(value: Any, what: str, minimum: int = 1) -> int:
     if isinstance(value, bool) or not whole or value < minimum:
         raise ValueError(f"{what} must be a whole number of at least {minimum}, not {value!r}.")
     return int(value)
+
+
+def check_level(level: Any) -> float:
+    """Return the coverage of an interval."""
+    if not (isinstance(level, Real) and 0 < float(level) < 1):
+        raise ValueError(f"level must lie between 0 and 1, such as 0.95, not {level!r}.")
+    return float(level)

@@ -172,16 +172,22 @@ class FunctionalData:
             raise ValueError(
                 f"The curves have {self.n_variables} and {other.n_variables} variables."
             )
-        rows = np.atleast_3d(other.array("the second argument of inner")).transpose(0, 2, 1)
-        if self.space.matches(other.space):
-            rows = self.space.apply_gram(rows)
-        elif isinstance(self.space, IntervalSpace) and isinstance(other.space, Basis):
-            shared_domain(self.space, other.space)
-            rows = other.space.apply_gram(rows) @ transfer(self.space, other.space)
+        return apply_matrix(other.dual(self.space), self.coefs.reshape(len(self), -1))
+
+    def dual(self, space: Space) -> FloatArray:
+        """Return the rows that take flat coefficients in a space to inner products with these."""
+        coefs = self.array("the second argument of inner")
+        rows = coefs if coefs.ndim == 2 else coefs.transpose(0, 2, 1).reshape(-1, self.space.size)
+        if space.matches(self.space):
+            rows = space.apply_gram(rows)
+        elif isinstance(space, IntervalSpace) and isinstance(self.space, Basis):
+            shared_domain(space, self.space)
+            rows = self.space.apply_gram(rows) @ transfer(space, self.space)
+        elif isinstance(space, Basis) and isinstance(self.space, Grid):
+            rows = self.space.apply_gram(rows) @ transfer(space, self.space)
         else:
-            rows = rows @ other.space.cross_gram(self.space)
-        flat = rows.transpose(0, 2, 1).reshape(len(other), -1)
-        return apply_matrix(flat, self.coefs.reshape(len(self), -1))
+            rows = rows @ self.space.cross_gram(space)
+        return rows.reshape(len(self), -1, space.size).transpose(0, 2, 1).reshape(len(self), -1)
 
     def norm(self) -> Any:
         """Return the L2 norm of each curve."""

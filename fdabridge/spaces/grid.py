@@ -33,6 +33,7 @@ class Grid(IntervalSpace):
     """
 
     degree = 1
+    _was_sorted = False
 
     def __init__(self, points: Any, weights: Any = None, *, limits: Any = None) -> None:
         numbers = as_points(points, "points of a grid")
@@ -84,7 +85,7 @@ class Grid(IntervalSpace):
 
     def with_weights(self, weights: Any) -> "Grid":
         """Return the same points with other quadrature weights."""
-        return self._replace(self.points, weights)
+        return self._replace(self.points, self.along(weights))
 
     def arrange(self, coefs: Any) -> tuple[Any, "Grid"]:
         if self._order is None:
@@ -93,7 +94,19 @@ class Grid(IntervalSpace):
         # A reversal is a view, so descending wavelengths in a memory map are not loaded.
         descending = (np.diff(self._order) == -1).all()
         ordered = coefs[:, ::-1] if descending else coefs[:, self._order]
-        return ordered, self._replace(self._sorted, weights)
+        grid = self._replace(self._sorted, weights)
+        grid._was_sorted = True
+        return ordered, grid
+
+    def along(self, weights: Any) -> FloatArray:
+        """Return weights whose last axis follows the points. A function is evaluated at them."""
+        numbers = as_float_array(weights(self.points) if callable(weights) else weights, "weights")
+        if self._was_sorted and not callable(weights) and numbers.ndim and np.ptp(numbers):
+            raise ValueError(
+                "The points were given out of order and have been sorted, so it is unclear which "
+                "weight belongs to which. Sort them first, or give a function of the points."
+            )
+        return numbers
 
     def require_distinct(self, purpose: str) -> None:
         """Refuse replicates, which leave a curve with no one value at a point."""

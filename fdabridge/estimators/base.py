@@ -1,0 +1,76 @@
+"""What the estimators share: scikit-learn's conventions around a `Decomposition`."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils.validation import check_is_fitted
+
+from fdabridge.checks import FloatArray
+from fdabridge.data import FunctionalData
+from fdabridge.pca import Decomposition
+
+
+class DecompositionEstimator(TransformerMixin, BaseEstimator):
+    """A transformer whose fitted attributes are views of its ``decomposition_``."""
+
+    _fit: Any
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "_fit")
+
+    @property
+    def decomposition_(self) -> Decomposition:
+        """The whole result."""
+        if not hasattr(self, "_fit"):
+            check_is_fitted(self)
+        if callable(self._fit):
+            self._fit = self._fit()
+        return self._fit
+
+    @property
+    def components_(self) -> FunctionalData:
+        """The components, as curves."""
+        return self.decomposition_.components
+
+    @property
+    def mean_(self) -> FunctionalData:
+        """The mean curve."""
+        return self.decomposition_.mean
+
+    @property
+    def explained_variance_(self) -> FloatArray:
+        """The eigenvalues, with divisor n as in R."""
+        return self.decomposition_.eigenvalues
+
+    @property
+    def explained_variance_ratio_(self) -> FloatArray:
+        """Each component's share of the variance."""
+        return self.decomposition_.variance_ratio
+
+    @property
+    def lam_(self) -> Any:
+        """The lambda that was used."""
+        return self.decomposition_.lam
+
+    @property
+    def n_components_(self) -> int:
+        """How many components were kept."""
+        return self.decomposition_.n_components
+
+    def fit_transform(self, X: Any, y: Any = None) -> Any:
+        """Fit, and return the scores of the training data."""
+        return self.fit(X).decomposition_.scores.copy()
+
+    def inverse_transform(self, X: Any) -> FunctionalData:
+        """Return the curves that have these scores."""
+        return self.decomposition_.inverse_transform(X)
+
+    def get_feature_names_out(self, input_features: Any = None) -> Any:
+        """Return the names of the scores: PC1, PC2, and so on."""
+        return np.array(self.decomposition_.names, dtype=object)
+
+    def _forget(self) -> None:
+        """Drop an earlier fit, so that a refit that fails leaves nothing stale."""
+        for name in [name for name in vars(self) if name.endswith("_") or name in ("_fit", "_seen")]:
+            delattr(self, name)
