@@ -9,6 +9,7 @@ import matplotlib
 import pytest
 from hypothesis import settings
 
+pytest.register_assert_rewrite("tests.oracles")
 matplotlib.use("Agg")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=30)
 settings.load_profile("seeded")
@@ -49,13 +50,18 @@ def rscript():
 
 
 @pytest.fixture(scope="session")
-def shared_file():
-    """Find outside data, which the project may not hold, or skip."""
+def shared_folder():
+    """Where outside data, which the project may not hold, would be."""
+    return Path(os.environ.get("FDABRIDGE_DATA", SHARED_DATA))
+
+
+@pytest.fixture(scope="session")
+def shared_file(shared_folder):
+    """Find outside data, or skip."""
 
     def find(name):
-        path = Path(os.environ.get("FDABRIDGE_DATA", SHARED_DATA)) / name
-        if not path.exists():
+        if not (shared_folder / name).exists():
             pytest.skip(f"{name} is not here: set FDABRIDGE_DATA to the folder that holds it")
-        return path
+        return shared_folder / name
 
     return find

@@ -57,7 +57,7 @@ def _table(name: str) -> "pd.DataFrame":
     import pandas as pd
 
     with (files("fdabridge.datasets") / "csv" / f"{name}.csv").open("rb") as file:
-        return pd.read_csv(file, index_col=0, float_precision="round_trip")
+        return pd.read_csv(file, index_col=0)
 
 
 def _curves(table: "pd.DataFrame", names: Names, limits: Any = None) -> FunctionalData:

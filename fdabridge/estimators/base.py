@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from sklearn import get_config
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
@@ -60,7 +61,18 @@ class DecompositionEstimator(TransformerMixin, BaseEstimator):
 
     def fit_transform(self, X: Any, y: Any = None) -> Any:
         """Fit, and return the scores of the training data."""
-        return self.fit(X).decomposition_.scores.copy()
+        return self._labelled(self.fit(X).decomposition_.scores.copy(), X)
+
+    def _labelled(self, scores: Any, X: Any) -> Any:
+        """Give a table of scores the curves' labels, which scikit-learn takes only from pandas."""
+        if getattr(X, "labels", None) is None or not isinstance(scores, np.ndarray):
+            return scores
+        setting = getattr(self, "_sklearn_output_config", {})
+        if setting.get("transform", get_config()["transform_output"]) != "pandas":
+            return scores
+        import pandas as pd
+
+        return pd.DataFrame(scores, X.labels, self.get_feature_names_out())
 
     def inverse_transform(self, X: Any) -> FunctionalData:
         """Return the curves that have these scores."""

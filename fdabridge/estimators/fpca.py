@@ -103,7 +103,7 @@ class FPCA(DecompositionEstimator):
 
     def transform(self, X: Any) -> Any:
         """Return the (curves, components) scores."""
-        return self.decomposition_.transform(read_input(self, X, reset=False))
+        return self._labelled(self.decomposition_.transform(read_input(self, X, reset=False)), X)
 
 
 def _solve(problem: Problem, moments: Moments) -> Decomposition:

@@ -111,6 +111,7 @@ class Problem:
         lazy, side = is_lazy(data.coefs), min(count, width)
         too_wide = lazy and width > LARGEST_DIRECT_LAZY
         few = wanted != Wanted() and 4 * block_size(wanted.number or 1) <= side
+        few = few and not isinstance(self.components_space, Basis)
         spare_copy = count < width and count * width > LARGEST_COPIED and wanted != Wanted()
         if too_wide or (not lazy and (spare_copy or (few and side > LARGEST_DIRECT))):
             most = MOST_LAZY_VECTORS if lazy else side if spare_copy else max(side // 3, 200)

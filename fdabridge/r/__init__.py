@@ -6,11 +6,11 @@ __getattr__, __dir__, __all__ = lazy_names(
     __name__,
     {
         "files": ["read_rdata", "read_rds", "write_rdata", "write_rds"],
-        "live": ["converter", "from_r", "importr", "session", "to_r"],
+        "live": ["converter", "from_r", "importr", "load_ipython_extension", "session", "to_r"],
         "mapping": ["as_fd", "as_fdata_comp", "as_ldata", "as_pca_fd"],
         "objects": ["FdPar"],
-        "plain": ["RArray", "RDict", "RList", "attributes"],
-        "serialize": ["Limits", "RFileError", "read_tree"],
+        "plain": ["RDict", "RList", "attributes"],
+        "serialize": ["Limits", "RFileError"],
         "tree": ["NA_REAL", "Opaque", "is_na"],
     },
 )

@@ -149,6 +149,21 @@ def is_na(values: ArrayLike) -> NDArray[np.bool_]:
     return np.isnan(numbers) & (numbers.view(np.uint64) & 0xFFFFFFFF == NA_PAYLOAD)
 
 
+def label_texts(labels: Any) -> list[str | None] | None:
+    """Return labels as R's strings, with None for a missing one."""
+    if labels is None:
+        return None
+    # NumPy's dates print as dates, but tolist may turn them into numbers.
+    items = list(labels) if labels.dtype.kind in "mM" else labels.tolist()
+    return [item if type(item) is str else _label_text(item) for item in items]
+
+
+def _label_text(label: Any) -> str | None:
+    shown = str(label)
+    missing = shown in ("None", "nan", "NaT", "<NA>") and not isinstance(label, str)
+    return None if missing else shown
+
+
 def character(strings: Iterable[str | None]) -> Vector:
     """Build a character vector."""
     return Vector("character", list(strings))

@@ -12,6 +12,7 @@ from fdabridge.data import FunctionalData
 from fdabridge.data.blocks import first_row_where, is_lazy, map_rows, reduce_rows
 from fdabridge.data.irregular import IrregularData
 from fdabridge.data.labels import describe_curve
+from fdabridge.linalg import dense
 from fdabridge.smoothing.own_points import BATCH_NUMBERS, OwnPoints
 from fdabridge.smoothing.search import LambdaSearch, as_candidates
 from fdabridge.smoothing.shared_points import SharedPoints, underdetermined
@@ -38,6 +39,18 @@ class SmoothResult:
     source: Any = None
     weights: Any = None
     origin: Any = None
+
+    def penalty_matrix(self) -> FloatArray | None:
+        """Return R's ``penmat``, or None if nothing was penalised."""
+        return dense(self.data.space.penalty(self.penalty)) if self.lam else None
+
+    def coefficient_map(self) -> FloatArray | None:
+        """Return R's ``y2cMap``, the matrix from values to coefficients, if the curves share one."""
+        if np.ndim(self.df) or np.isnan(self.lam) or not isinstance(self.source, FunctionalData):
+            return None
+        basis: Any = self.data.space
+        points, penalty = self.source.space.sample_points(), self.penalty if self.lam else None  # type: ignore[attr-defined]
+        return SharedPoints(points, basis, penalty, self.weights).coefficient_map(self.lam)
 
     def __repr__(self) -> str:
         df = "" if is_lazy(self.df) else f", df={np.mean(self.df):.4g}"

@@ -28,10 +28,10 @@ def gauss_legendre(breaks: FloatArray, count: int) -> tuple[FloatArray, FloatArr
     return (breaks[:-1, None] + halves * (nodes + 1)).ravel(), (halves * weights).ravel()
 
 
-def weighted_designs(
+def quadrature(
     factors: Sequence[tuple["IntervalSpace", Derivative]], domain: tuple[float, float]
-) -> list[Any]:
-    """Return a matrix for each (space, derivative), such that AᵀB holds ∫ab for any two of them."""
+) -> tuple[FloatArray, FloatArray]:
+    """Return nodes and weights that integrate a product of these factors, or the square of one."""
     operators = [as_operator(deriv) for _, deriv in factors]
     breaks = [np.array(domain)]
     degree, polynomial = 0, True
@@ -46,10 +46,18 @@ def weighted_designs(
         degree = max(degree, sum(filter(None, degrees)))
         polynomial = polynomial and None not in degrees
     merged = np.unique(np.clip(np.concatenate(breaks), *domain))
-    nodes, weights = gauss_legendre(merged, degree + (1 if polynomial else _SMOOTH_NODES))
+    count = degree * max(2, len(factors)) // 2
+    return gauss_legendre(merged, count + (1 if polynomial else _SMOOTH_NODES))
+
+
+def weighted_designs(
+    factors: Sequence[tuple["IntervalSpace", Derivative]], domain: tuple[float, float]
+) -> list[Any]:
+    """Return a matrix for each (space, derivative), such that AᵀB holds ∫ab for any two of them."""
+    nodes, weights = quadrature(factors, domain)
     return [
-        scale_rows(space.operator_design(nodes, operator), np.sqrt(weights))
-        for (space, _), operator in zip(factors, operators, strict=True)
+        scale_rows(space.operator_design(nodes, as_operator(deriv)), np.sqrt(weights))
+        for space, deriv in factors
     ]
 
 
@@ -67,12 +75,15 @@ def inner_products(
     first_deriv: Derivative = 0,
     second_deriv: Derivative = 0,
     domain: tuple[float, float] | None = None,
+    weight: Any = None,
 ) -> FloatArray:
-    """Return ∫(L₁φ)(L₂ψ)ᵀ, over the whole domain by default. A grid's curves are interpolated."""
+    """Return ∫w(L₁φ)(L₂ψ)ᵀ, where the weight w is 1 or a curve. A grid's curves are interpolated."""
     if domain is None:
         domain = shared_domain(first, second)
     for space in (first, second):
         if not space.covers(domain):
             raise ValueError(f"The interval {domain} is not within the domain of {space!r}.")
-    left, right = weighted_designs([(first, first_deriv), (second, second_deriv)], domain)
-    return dense(left.T @ right)
+    factors = [(first, first_deriv), (second, second_deriv)]
+    nodes, weights = quadrature([*factors, (weight.space, 0)] if weight else factors, domain)
+    left, right = (space.operator_design(nodes, as_operator(deriv)) for space, deriv in factors)
+    return dense(scale_rows(left, weights * weight(nodes)[0] if weight else weights).T @ right)

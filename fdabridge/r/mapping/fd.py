@@ -6,7 +6,6 @@ from fdabridge.data import FunctionalData
 from fdabridge.r.mapping.bases import carrier, read_basis, write_basis
 from fdabridge.r.mapping.fields import Fields
 from fdabridge.r.mapping.naming import (
-    label_texts,
     note_names,
     numbered,
     read_fdnames,
@@ -14,7 +13,7 @@ from fdabridge.r.mapping.naming import (
     write_fdnames,
 )
 from fdabridge.r.mapping.origins import restoring
-from fdabridge.r.tree import Value, Vector, named_list, numeric
+from fdabridge.r.tree import Value, Vector, label_texts, named_list, numeric
 
 
 def read_fd(value: Value) -> FunctionalData:

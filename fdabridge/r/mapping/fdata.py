@@ -7,7 +7,6 @@ import numpy as np
 from fdabridge.data import FunctionalData
 from fdabridge.r.mapping.fields import NUMBERS, Fields, as_floats, elements, text
 from fdabridge.r.mapping.naming import (
-    label_texts,
     note_names,
     numbered,
     read_fdata_names,
@@ -16,7 +15,7 @@ from fdabridge.r.mapping.naming import (
 )
 from fdabridge.r.mapping.notes import grid_note, note, noted, read_grid
 from fdabridge.r.mapping.origins import restoring
-from fdabridge.r.tree import Value, Vector, character, describe, named_list, numeric
+from fdabridge.r.tree import Value, Vector, character, describe, label_texts, named_list, numeric
 from fdabridge.spaces import Grid, ProductGrid
 
 

@@ -16,21 +16,6 @@ _PLACEHOLDERS = {
 _SINGLE_NAMES = ("argument", "value", "sample", "title")
 
 
-def label_texts(labels: Any) -> list[str | None] | None:
-    """Return labels as R's strings, with None for a missing one."""
-    if labels is None:
-        return None
-    # NumPy's dates print as dates, but tolist may turn them into numbers.
-    items = list(labels) if labels.dtype.kind in "mM" else labels.tolist()
-    return [item if type(item) is str else _label_text(item) for item in items]
-
-
-def _label_text(label: Any) -> str | None:
-    shown = str(label)
-    missing = shown in ("None", "nan", "NaT", "<NA>") and not isinstance(label, str)
-    return None if missing else shown
-
-
 def numbered(stem: str, count: int) -> list[str]:
     """Return the labels that R makes up, such as ``reps 1``."""
     return [f"{stem}{index}" for index in range(1, count + 1)]

@@ -35,10 +35,9 @@ def note(source: Vector, name: str) -> Value:
     return element(source.attributes.get(ATTRIBUTE), name)
 
 
-def noted_number(source: Vector, name: str) -> float | None:
-    """Return a note that is one number, or None."""
-    numbers = _numbers(note(source, name))
-    return None if numbers is None or numbers.size != 1 else numbers.item()
+def noted_numbers(source: Vector, name: str) -> Any:
+    """Return a note that is numbers, or None."""
+    return _numbers(note(source, name))
 
 
 def _numbers(value: Value) -> Any:

@@ -1,0 +1,37 @@
+"""Other R classes than those that our objects become by default."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from fdabridge.data import FunctionalData
+from fdabridge.pca import as_decomposition
+from fdabridge.r.mapping.dispatch import to_tree
+from fdabridge.r.mapping.fd import write_fd
+from fdabridge.r.mapping.fdata_comp import write_comp
+from fdabridge.r.mapping.pca_fd import write_pca
+from fdabridge.r.tree import Vector, named_list
+from fdabridge.spaces import Grid
+
+
+def as_fd(curves: FunctionalData) -> Vector:
+    """Mark curves on a grid to go to R as an ``fd`` in a polygonal basis, not as ``fdata``."""
+    return write_fd(curves)
+
+
+def as_pca_fd(fit: Any) -> Vector:
+    """Mark a fit to go to R as a ``pca.fd``, even if it came as an ``fdata.comp``."""
+    return write_pca(as_decomposition(fit))
+
+
+def as_fdata_comp(fit: Any, data: FunctionalData) -> Vector:
+    """Mark a fit on a grid to go to R as fda.usc's ``fdata.comp``, which also holds its curves."""
+    return write_comp(as_decomposition(fit), data)
+
+
+def as_ldata(df: Any, curves: Mapping[str, FunctionalData]) -> Vector:
+    """Mark a DataFrame of covariates and named curves to go to R as fda.usc's ``ldata``."""
+    for name, sample in curves.items():
+        if name == "df" or not isinstance(sample.space, Grid) or len(sample) != len(df):
+            raise ValueError(f"{name!r} must be {len(df)} curves on a grid, and not be called df.")
+    fields = {name: to_tree(part) for name, part in {"df": df, **curves}.items()}
+    return named_list(fields, ["ldata", "list"])

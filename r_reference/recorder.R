@@ -1,0 +1,37 @@
+# What the scripts that record cases share. Each is run as: Rscript SCRIPT output.rds oracles.R
+files <- commandArgs(trailingOnly = TRUE)
+source(files[2])
+cases <- list()
+
+# Record a call for fdabridge.compat to repeat. `tolerance` names the fields to compare, or is one
+# number for a result that has none. `run` is what R runs, if not the function itself. `signs` is
+# FALSE where R's signs are arbitrary.
+case <- function(name, call, tolerance, run = NULL, signs = TRUE) {
+  call <- substitute(call)
+  function_name <- as.character(call[[1]])
+  arguments <- lapply(as.list(call)[-1], eval, envir = parent.frame())
+  capture.output(result <- do.call(if (is.null(run)) function_name else run, arguments))
+  if (inherits(result, "basisfd")) {
+    result <- eval.basis(seq(result$rangeval[1], result$rangeval[2], length.out = 41), result)
+  }
+  if (is.null(names(tolerance))) {
+    result <- list(value = result)
+    names(tolerance) <- "value"
+  }
+  cases[[length(cases) + 1]] <<- list(
+    name = name, call = function_name, signs = signs, tolerance = as.list(tolerance),
+    positional = unname(arguments[!nzchar(allNames(arguments))]),
+    named = arguments[nzchar(allNames(arguments))],
+    result = lapply(result[names(tolerance)], numbers)
+  )
+}
+
+# One tolerance for several fields.
+each <- function(tolerance, ...) setNames(rep(tolerance, ...length()), c(...))
+exactly <- each(1e-9, "values", "varprop", "harmonics", "scores", "meanfd")
+smoothly <- each(1e-9, "fd", "df", "gcv", "SSE", "y2cMap")
+
+finish <- function(...) {
+  versions <- c(R = format(getRversion()), sapply(c(...), function(p) format(packageVersion(p))))
+  saveRDS(list(versions = as.list(versions), cases = cases), files[1], compress = "xz")
+}
