@@ -49,7 +49,15 @@ heights <- cbind(growth$hgtm, growth$hgtf)
 daily <- CanadianWeather$dailyAv[, , "Temperature.C"]
 cycle <- create.fourier.basis(c(0, 20), 11)
 case("growth, lambda 0", smooth.basis(age, heights, cubic), smoothly)
-case("growth, D 4", smooth.basis(age, heights, fdPar(sextic, 4, 0.1)), smoothly)
+# Here fda's normal equations have a condition number of 1e8, so base R solves the problem by QR.
+by_qr <- function(argvals, y, parameter) {
+  basis <- parameter$fd$basis
+  rule <- exact_rule(list(basis))
+  root <- sqrt(parameter$lambda * rule$weights) * eval.basis(rule$nodes, basis, parameter$Lfd)
+  stacked <- qr(rbind(root, eval.basis(argvals, basis)), LAPACK = TRUE)
+  list(fd = qr.coef(stacked, rbind(matrix(0, nrow(root), ncol(y)), y)))
+}
+case("growth, D 4, by QR", smooth.basis(age, heights, fdPar(sextic, 4, 0.1)), c(fd = 1e-9), by_qr)
 case("growth, weights", smooth.basis(age, heights, fdPar(cubic, 2, 1), wtvec = age), smoothly)
 case("gait", smooth.basis(1:20 - 0.5, gait, fdPar(cycle, 2, 0.1)), smoothly)
 case(

@@ -32,12 +32,16 @@ x <- samples$growth
 case("growth after fdata2fd", pca.fd(fdata2fd(x), 3), c(values = 1e-3, harmonics = 3e-3, scores = 5e-3))
 case("norm = FALSE", fdata2pc(x, 2, norm = FALSE), components, signs = FALSE)
 case("first differences", fdata2pc(x, 2, lambda = 2, P = c(0, 1)), components, signs = FALSE)
-case("components 1 and 3", create.pc.basis(x, c(1, 3)), each(1e-12, "d", "basis", "coefs"), signs = FALSE)
+case("components 1 and 3", create.pc.basis(x, c(1, 3)), each(1e-12, "d", "basis", "coefs", "fdata.est"), signs = FALSE)
 case("growth", P.penalty(growth$age), 1e-12)
 case("a sum", P.penalty(growth$age, c(1, 0.5, 0, 2)), 1e-12)
 case("a matrix", fdata(x$data[1:3, ], growth$age), 1e-12)
 case("an fd", fdata(fdata2fd(x[1:3])), 1e-12)
-case("Fourier", fdata2fd(samples$hip, type.basis = "fourier", nbasis = 7), 1e-9)
+# R's penalty for a Fourier basis is a Romberg integral.
+case("Fourier", fdata2fd(samples$hip, type.basis = "fourier", nbasis = 7), 5e-3)
+case("Fourier, exact", fdata2fd(samples$hip, type.basis = "fourier", nbasis = 7), 1e-9, function(x, ...) {
+  exact_smooth(x$argvals, t(x$data), fdPar(fdata2fd(x, ...)$basis, lambda = 3e-8 / diff(x$rangeval)))$fd
+})
 case("a derivative", fdata2fd(x, nderiv = 1), 1e-9)
 case("weights", inprod.fdata(x[1:3], w = growth$age), 1e-12)
 case("L1", norm.fdata(x, lp = 1), 1e-12)

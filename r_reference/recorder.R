@@ -14,6 +14,7 @@ case <- function(name, call, tolerance, run = NULL, signs = TRUE) {
   if (inherits(result, "basisfd")) {
     result <- eval.basis(seq(result$rangeval[1], result$rangeval[2], length.out = 41), result)
   }
+  if (inherits(result, "fdata.comp")) result$x <- result$x[, 1:4]
   if (is.null(names(tolerance))) {
     result <- list(value = result)
     names(tolerance) <- "value"

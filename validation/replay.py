@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import fdabridge as fb
-from fdabridge.comparison.checking import COMPONENT_AXES
 from fdabridge.comparison.measures import difference
 
 # Where fda.R applies operators, to splines of order 6 with knots at the children's ages.
@@ -54,12 +53,9 @@ def _observable(result: Any) -> Any:
 
 def replay(recording: Mapping[str, Any]) -> Iterator[Check]:
     """Yield a check for each quantity of each case."""
-    axes = COMPONENT_AXES | {"basis": 0, "coefs": 1}
     for case in recording["cases"]:
         result = _run(case)
         for name, tolerance in case["tolerance"].items():
-            ours = _observable(result) if name == "value" else getattr(result, name)
-            axis = axes.get(name)
-            flip = axis is not None and not case["signs"]
-            error = difference(ours, case["result"][name], axis, flip)
+            ours = _observable(result) if name == "value" else getattr(result, python_name(name))
+            error = difference(ours, case["result"][name], name, flip=not case["signs"])
             yield Check(case["call"], case["name"], name, error, tolerance)

@@ -18,5 +18,5 @@ def checks(recording: Path) -> Iterator[Check]:
         scores = pca.fit_transform(made["data"])
         pairs = {"loadings": pca.components_.coefs.T, "scores": scores}
         for name, ours in pairs.items():
-            error = difference(ours, made[f"fixed_{name}"], axis=1, flip=True)
+            error = difference(ours, made[f"fixed_{name}"], name, flip=True)
             yield Check("FPCA.FEM", "sphere, fixed lambda", name, error, 1e-8)

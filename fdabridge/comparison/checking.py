@@ -20,8 +20,6 @@ from fdabridge.spaces import Basis, Grid, Power
 
 TOLERANCE = 1e-8
 AGREES, INTEGRATION, DISAGREES = "agrees", "R's integration error", "DISAGREES"
-#: For each of R's fields that has an arbitrary sign, the axis that counts its components.
-COMPONENT_AXES = {"harmonics": 1, "scores": 1, "components": 0, "rotation": 0, "x": 1, "u": 1}
 
 
 class Finding(NamedTuple):
@@ -70,7 +68,7 @@ def compare(function: str, ours: Any, theirs: Mapping[str, Any], tolerance: floa
     runs = theirs.get("stock"), theirs.get("exact")
     for name in runs[1] or runs[0] or ():
         stock, exact = (
-            run and difference(getattr(ours, name), run[name], COMPONENT_AXES.get(name), flip=name in COMPONENT_AXES)
+            run and difference(getattr(ours, name), run[name], name, flip=True)
             for run in runs
         )
         verdict = DISAGREES

@@ -33,6 +33,7 @@ if (inherits(job$data, "fd")) {
   if (!is.null(job$data) && has("fda.usc")) {
     use("fda.usc")
     fit <- fdata2pc(job$data, job$count)[c("d", "rotation", "x")]
+    fit$x <- fit$x[, 1:job$count, drop = FALSE]
     found$fdata2pc <- list(stock = lapply(fit, numbers))
   }
 }

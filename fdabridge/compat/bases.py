@@ -72,8 +72,9 @@ def create_exponential_basis(
 def create_power_basis(
     rangeval: Any = (0, 1), nbasis: int | None = None, exponents: Any = None, dropind: Any = None
 ) -> Power:
-    """Return powers."""
-    return Power(_range(rangeval), _parameters(exponents, nbasis, "exponents"), drop=_drop(dropind))
+    """Return powers, which R sorts by their exponents."""
+    powers = np.sort(np.ravel(_parameters(exponents, nbasis, "exponents")))
+    return Power(_range(rangeval), powers, drop=_drop(dropind))
 
 
 def create_polygonal_basis(

@@ -1,6 +1,5 @@
 """fda.usc's depths, with its conventions: see the page on differences from R."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -29,16 +28,12 @@ def _samples(fdataobj: Any, fdataori: Any) -> tuple[FunctionalData, FunctionalDa
 def _result(
     curves: FunctionalData,
     reference: FunctionalData,
-    depth_of: Callable[[FunctionalData], FloatArray],
+    depths: FloatArray,
     trim: float,
-    scale: bool,
     **more: Any,
 ) -> Result:
     if not 0 <= trim < 1:
         raise ValueError(f"trim is the share of curves to drop, in [0, 1), not {trim!r}.")
-    depths = depth_of(curves)
-    if scale:
-        depths = depths / (depths if reference is curves else depth_of(reference)).max()
     deepest = int(np.argmax(depths >= depths.max() * (1 - TIE)))
     kept = np.flatnonzero(depths >= np.quantile(depths, trim) * (1 - TIE))
     fields = {
@@ -54,13 +49,10 @@ def _result(
 def depth_FM(fdataobj: Any, fdataori: Any = None, trim: float = 0.25, scale: bool = False) -> Result:
     """Return Fraiman-Muniz depths as ``dep``, with ``median``, ``lmed``, ``mtrim`` and ``ltrim``."""
     curves, reference = _samples(fdataobj, fdataori)
-
-    def depth_of(sample: FunctionalData) -> FloatArray:
-        values, even = sample.array("depth"), np.ones(sample.space.size)
-        against = None if sample is reference else reference.array("depth")
-        return 2 * ranks.integrated_depth(values, even, ranks.fraiman_muniz, against) - 1
-
-    return _result(curves, reference, depth_of, trim, scale)
+    values, even = curves.array("depth"), np.ones(curves.space.size)
+    against = None if curves is reference else reference.array("depth")
+    depths = 2 * ranks.integrated_depth(values, even, ranks.fraiman_muniz, against) - 1
+    return _result(curves, reference, depths / (depths.max() or 1.0) if scale else depths, trim)
 
 
 def depth_mode(
@@ -83,7 +75,8 @@ def depth_mode(
         rows = (sample.array("depth") - centre) * roots
         return modal_depth(rows, others, bandwidth) * len(others) / np.sqrt(2 * np.pi)
 
-    return _result(curves, reference, depth_of, trim, scale, hq=bandwidth)
+    depths = depth_of(curves) / (depth_of(reference).max() if scale else 1.0)
+    return _result(curves, reference, depths, trim, hq=bandwidth)
 
 
 def _bandwidth(rows: FloatArray) -> float:

@@ -72,23 +72,22 @@ def _components(
     noise = 4 * EPSILON * np.sqrt(max(values.shape)) * (singular[0] + np.linalg.norm(mean.coefs))
     if count > (rank := np.count_nonzero(singular > noise)):
         raise ValueError(f"{count} components were asked for, but the curves have rank {rank}.")
-    directions = directions[:, :count] * signs(directions[:, :count].T)
+    directions = directions * signs(directions.T)
     step = np.sqrt(np.ptp(grid.limits) / max(1, grid.size - 1)) if norm else 1.0
-    rotation = curves.with_coefs(directions.T / step, labels=component_labels(count))
-    scores = centred @ (rotation.coefs * weights).T
+    rotation = curves.with_coefs(directions.T[:count] / step, labels=component_labels(count))
+    scores = np.zeros(values.shape)
+    np.matmul(centred, directions * weights[:, None] / step, out=scores[:, : len(singular)])
     basis, own = rotation[chosen], scores[:, chosen]
     fit = comp_decomposition(
         mean, basis, step * singular, chosen, own, (lam, penalty), labels=curves.labels
     )
-    padded = np.zeros(values.shape)
-    padded[:, :count] = scores
     fields = {
         "call": "fdata2pc",
         "d": step * singular,
         "basis": basis,
         "rotation": rotation,
-        "coefs": own if as_basis else padded,
-        "x": padded,
+        "coefs": own if as_basis else scores,
+        "x": scores,
         "lambda": lam,
         "P": penalty,
         "fdataobj.cen": curves.with_coefs(centred),
@@ -97,8 +96,8 @@ def _components(
         "mean": mean,
         "fdataobj": curves,
         "l": fit.names if as_basis else chosen + 1,
-        "u": centred @ directions / singular[:count],
+        "u": centred @ directions[:, :count] / singular[:count],
     }
     if as_basis:
-        fields["fdata.est"] = curves.with_coefs(mean.coefs + own @ basis.coefs)
+        fields["fdata.est"] = curves.with_coefs(mean.coefs + step**2 * centred @ basis.coefs.T @ basis.coefs)
     return FitResult(fit, "fdata.comp", fields, partial(comp_tree, fit, fields))

@@ -1,10 +1,12 @@
 """What the estimators share: scikit-learn's conventions around a `Decomposition`."""
 
+import warnings
 from typing import Any
 
 import numpy as np
 from sklearn import get_config
 from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
 from fdabridge.checks import FloatArray
@@ -61,18 +63,25 @@ class DecompositionEstimator(TransformerMixin, BaseEstimator):
 
     def fit_transform(self, X: Any, y: Any = None) -> Any:
         """Fit, and return the scores of the training data."""
-        return self._labelled(self.fit(X).decomposition_.scores.copy(), X)
+        fit = self.fit(X).decomposition_
+        return self._labelled(fit.scores.copy(), fit.labels)
 
-    def _labelled(self, scores: Any, X: Any) -> Any:
+    def _report(self, converged: bool) -> None:
+        self.converged_ = converged
+        if not converged:
+            message = f"{type(self).__name__} has not converged: raise max_iter, or ask for fewer components."
+            warnings.warn(message, ConvergenceWarning, stacklevel=3)
+
+    def _labelled(self, scores: Any, labels: Any) -> Any:
         """Give a table of scores the curves' labels, which scikit-learn takes only from pandas."""
-        if getattr(X, "labels", None) is None or not isinstance(scores, np.ndarray):
+        if labels is None or not isinstance(scores, np.ndarray):
             return scores
         setting = getattr(self, "_sklearn_output_config", {})
         if setting.get("transform", get_config()["transform_output"]) != "pandas":
             return scores
         import pandas as pd
 
-        return pd.DataFrame(scores, X.labels, self.get_feature_names_out())
+        return pd.DataFrame(scores, labels, self.get_feature_names_out())
 
     def inverse_transform(self, X: Any) -> FunctionalData:
         """Return the curves that have these scores."""

@@ -103,7 +103,8 @@ class FPCA(DecompositionEstimator):
 
     def transform(self, X: Any) -> Any:
         """Return the (curves, components) scores."""
-        return self._labelled(self.decomposition_.transform(read_input(self, X, reset=False)), X)
+        fit, data = self.decomposition_, read_input(self, X, reset=False)
+        return self._labelled(fit.transform(data), data.labels)
 
 
 def _solve(problem: Problem, moments: Moments) -> Decomposition:

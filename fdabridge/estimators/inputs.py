@@ -13,7 +13,7 @@ from fdabridge.smoothing import SmoothResult
 from fdabridge.spaces import Grid
 
 
-def read_input(estimator: Any, X: Any, reset: bool) -> Any:
+def read_input(estimator: Any, X: Any, reset: bool, layout: str | None = "rows") -> Any:
     """Return curves. As in R, a bare array lies on the points 1 to M."""
     if isinstance(X, SmoothResult):
         X = X.data
@@ -25,7 +25,7 @@ def read_input(estimator: Any, X: Any, reset: bool) -> Any:
         from fdabridge.interop import from_pandas
 
         validate_data(estimator, X, reset=reset, skip_check_array=True)
-        return from_pandas(X, "rows")
+        return from_pandas(X, layout)
     if np.ma.isMaskedArray(X) or isinstance(X, np.matrix):
         X = as_float_array(X, "The values")
     if not (is_lazy(X) or isinstance(X, np.memmap)):

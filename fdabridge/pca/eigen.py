@@ -48,6 +48,11 @@ class Eigen(NamedTuple):
     total: float
 
 
+def identical_curves() -> ValueError:
+    """Return the error for curves that do not vary."""
+    return ValueError("The curves are all identical, so there is no variation to decompose.")
+
+
 def rounding_floor(count: int, mean: FloatArray, metric: Metric) -> float:
     """Return the eigenvalue that rounding errors in the values alone would give."""
     whitened = metric.whiten(mean[None])
@@ -106,7 +111,7 @@ def _singular(rows: FloatArray, wanted: Wanted, most: int, floor: float, scale: 
     noise = (4 * EPSILON) ** 2 * max(*rows.shape, scale) * values.max(initial=0)
     rank = int(np.count_nonzero(values > max(noise, floor)))
     if not rank:
-        raise ValueError("The curves are all identical, so there is no variation to decompose.")
+        raise identical_curves()
     count = wanted.among(values[:rank], values.sum())
     if count > rank:
         raise ValueError(

@@ -10,7 +10,7 @@ import numpy as np
 from fdabridge.checks import EPSILON, FloatArray
 from fdabridge.data import FunctionalData
 from fdabridge.pca.downdate import Downdates, slacks, squared_errors
-from fdabridge.pca.eigen import Wanted, rounding_floor
+from fdabridge.pca.eigen import Wanted, identical_curves, rounding_floor
 from fdabridge.pca.inputs import as_curves, require_enough
 from fdabridge.pca.metric import metric_for
 from fdabridge.progress import progress
@@ -62,7 +62,7 @@ def loo_error(
     floor = rounding_floor(len(data), mean.ravel(), metric_for(data.space, n_variables=variables))
     rank = int(np.count_nonzero(singular > max(tolerance * singular[0], np.sqrt(floor))))
     if not rank:
-        raise ValueError("The curves are all identical, so there is no variation to decompose.")
+        raise identical_curves()
     scores, rows = scores[:, :rank], singular[:rank, None] * directions[:rank]
     count = wanted.among(singular[: min(rank, len(data) - 1 - centering)] ** 2, singular @ singular)
     slack, spanning = slacks(scores, centering), plain.components(rows)

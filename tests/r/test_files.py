@@ -139,10 +139,12 @@ def test_the_data_files_of_installed_packages_against_load(tmp_path, rscript, sh
     check = """
         files <- commandArgs(TRUE)[-1]
         read <- function(file) mget(load(file, place <- new.env()), place)
+        # Two copies of an environment are equal, but never identical.
+        same <- function(a, b) identical(a, b) || isTRUE(all.equal(a, b, tolerance = 0))
         for (i in seq_along(files)) {
           ours <- read(file.path(commandArgs(TRUE)[1], paste0(i, ".back"))); theirs <- read(files[i])
           for (name in names(theirs))
-            if (!identical(ours[[name]], theirs[[name]], ignore.environment = TRUE)) cat(name, "")
+            if (!same(ours[[name]], theirs[[name]])) cat(name, "")
         }
     """
     assert rscript(check, tmp_path, *paths) == ""

@@ -30,7 +30,8 @@ def read_plain(value: Value, convert: Convert) -> Any:
         result = _labelled(value, _elements(value))
         if not value.attributes and result.size == 1 and not np.ma.is_masked(result):
             return result if (item := result.item()) is None or value.kind == "raw" else item
-    if value.attributes.keys() - {"dim"} or value.kind in ("character", "raw"):
+    plain_matrix = value.attributes.keys() == {"dim"} and len(value.shape) > 1
+    if (value.attributes and not plain_matrix) or value.kind == "raw":
         remember(result, value)
     return result
 

@@ -1,0 +1,127 @@
+"""From irregular data to a decomposition."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fdabridge.checks import check_count
+from fdabridge.data import FunctionalData
+from fdabridge.data.irregular import IrregularData
+from fdabridge.linalg import solve_upper
+from fdabridge.pca.decomposition import Decomposition, component_labels
+from fdabridge.pca.eigen import Wanted, identical_curves
+from fdabridge.pca.metric import signs
+from fdabridge.pca.sparse.ascent import Estimate, maximise
+from fdabridge.pca.sparse.likelihood import split
+from fdabridge.pca.sparse.model import Model, as_subjects
+from fdabridge.pca.sparse.start import first_guess
+from fdabridge.progress import progress
+from fdabridge.spaces import BSpline
+from fdabridge.spaces.spectrum import penalty_spectrum
+from fdabridge.threads import single_threaded
+
+MOST_SPLINES = 30
+MOST_CHOSEN = 10
+PENALTY = 2
+
+
+class SparseFit(NamedTuple):
+    """A decomposition, and the model behind it."""
+
+    decomposition: Decomposition
+    model: Model
+    noise_variance: float
+    iterations: int
+    converged: bool
+
+
+def sparse_fpca(
+    data: Any, n_components: Any = None, *, n_basis: int | None = None, max_iter: int = 300
+) -> SparseFit:
+    """Fit sparse curves, without scikit-learn. See `SparseFPCA`."""
+    data, wanted = as_subjects(data), Wanted.of(n_components)
+    times = _identifying_times(data)
+    basis = _splines(data, times, n_basis, wanted.number or 1)
+    most = min(basis.size, len(times), np.count_nonzero(data.counts) - 1)
+    if (wanted.number or 1) > most:
+        raise ValueError(f"n_components is {wanted.number}, but these data allow at most {most}.")
+    # On the unit interval and with unit variance, no constant of the method depends on units.
+    start, width = basis.domain[0], basis.domain[1] - basis.domain[0]
+    unit = BSpline((0, 1), knots=(basis.knots - start) / width)
+    level, scale = float(data.values.mean()), float(data.values.std())
+    design = unit.design((data.points - start) / width)
+    blocks = split(design, (data.values - level) / scale, data.offsets)
+    max_iter = check_count(max_iter, "max_iter")
+
+    def fit(rank: int) -> Estimate:
+        with single_threaded():
+            spectrum = penalty_spectrum(unit, PENALTY)
+            return maximise(blocks, spectrum, first_guess(blocks, spectrum, rank), max_iter)
+
+    estimate = fit(wanted.number or 1)
+    if wanted.number is None:
+        price = np.log(len(data)) / 2
+        for rank in progress(range(2, min(most, MOST_CHOSEN) + 1), "Components"):
+            larger = fit(rank)
+            if larger.log_likelihood - estimate.log_likelihood <= price * max(larger.df - estimate.df, 1):
+                break
+            estimate = larger
+    return _result(data, basis, level, scale, estimate, wanted)
+
+
+def _identifying_times(data: IrregularData) -> Any:
+    """Return the distinct times, if the design can tell a covariance from noise."""
+    seen = np.flatnonzero(data.counts)
+    repeated = data.points[data.offsets[seen + 1] - 1] > data.points[data.offsets[seen]]
+    times = np.unique(data.points)
+    if len(times) < 2:
+        raise ValueError("All observations are at one time, so they cannot identify a covariance.")
+    if np.count_nonzero(repeated) < 3:
+        raise ValueError(
+            f"Only {np.count_nonzero(repeated)} subjects are seen at more than one time. A "
+            "covariance cannot be told from noise without several that are."
+        )
+    if len(times) == 2:
+        raise ValueError("Two distinct times cannot identify a covariance function and the noise.")
+    if not np.ptp(data.values):
+        raise identical_curves()
+    return times
+
+
+def _splines(data: IrregularData, times: Any, n_basis: int | None, rank: int) -> BSpline:
+    """Return cubic splines whose knots lie halfway between even ones and the times' quantiles."""
+    if n_basis is None:
+        n_basis = min(MOST_SPLINES, 4 + round(len(data.points) ** (1 / 3)), len(times) + 2)
+        n_basis = max(n_basis, min(rank + 4, len(times) + 2))
+    shares = np.linspace(0, 1, check_count(n_basis, "n_basis", 5) - 2)[1:-1]
+    start, end = data.domain
+    knots = (start + shares * (end - start) + np.quantile(times, shares)) / 2
+    basis = BSpline(data.domain, knots=knots)
+    basis.__dict__["clock"] = data.clock
+    return basis
+
+
+def _result(
+    data: IrregularData, basis: BSpline, level: float, scale: float, estimate: Estimate, wanted: Wanted
+) -> SparseFit:
+    mean, factors, noise = estimate.parameters
+    root = basis.gram_root()
+    directions, lengths, turn = np.linalg.svd(scale * root @ factors, full_matrices=False)
+    count = wanted.among(lengths**2, lengths @ lengths)
+    flips = signs(directions.T)
+    to_scores = (turn.T * lengths * flips)[:, :count]
+    model = Model(basis, level, scale, estimate.parameters, estimate.covariance, to_scores)
+    components = solve_upper(root, directions * flips).T[:count]
+    decomposition = Decomposition(
+        FunctionalData(level + scale * mean, basis, ["mean"], names=data.names),
+        FunctionalData(components, basis, component_labels(count), names=data.names),
+        lengths[:count] ** 2,
+        lengths[:count] ** 2 / (lengths @ lengths),
+        model(data),
+        labels=data.labels,
+        spectrum=lengths**2,
+        lam=estimate.lams * (basis.domain[1] - basis.domain[0]) ** (2 * PENALTY - 1) / scale**2,
+        scorer=model,
+        scores_are_coefficients=True,
+    )
+    return SparseFit(decomposition, model, noise * scale**2, estimate.iterations, estimate.converged)

@@ -1,0 +1,134 @@
+"""Components when each subject has an operator, by minimising in a growing subspace.
+
+Only a new direction needs the operators. It is the gradient, preconditioned by the exact solver for
+a typical operator. Lambda is chosen within the subspace, by marginal likelihood.
+"""
+
+from typing import Any
+
+import numpy as np
+from scipy.linalg import eigh
+
+from fdabridge.checks import FloatArray
+from fdabridge.pca.surface.operators import power
+from fdabridge.pca.surface.shared import CRITERIA, Component, top_eigenvector
+from fdabridge.pca.surface.smoothers import SensorSpectrum
+from fdabridge.smoothing.search import LambdaSearch
+from fdabridge.threads import parallel_map, single_threaded
+
+FIRST_DIRECTIONS = 40
+# Lambda is held from this step on, so that two neighbours cannot take turns for ever.
+LAST_CHOICE = 12
+TOLERANCE = 2e-8
+MOST_ALTERNATIONS = 200
+
+
+def typical_operator(operators: list[Any]) -> Any:
+    """Return the mean operator or, if they are too unlike for that to stand for them, one of them."""
+    mean = operators[0].copy()
+    for operator in operators[1:]:
+        mean += operator
+    mean /= len(operators)
+    return mean if power(mean) > np.mean([power(one) for one in operators[:3]]) / 2 else operators[0]
+
+
+class Subspace:
+    """Functions that are orthonormal in L2, with each subject's signals from them."""
+
+    def __init__(self, operators: list[Any], typical: SensorSpectrum, max_iter: int) -> None:
+        self.operators, self.typical, self.max_iter = operators, typical, max_iter
+        self.laplacian, self.mesh = typical.laplacian, typical.laplacian.mesh
+        self.functions = self.penalised = np.zeros((0, self.mesh.size))
+        #: (subjects, functions, sensors).
+        self.signals = np.zeros((len(operators), 0, operators[0].shape[0]))
+        self.products = np.zeros((len(operators), 0, 0))
+        count = min(FIRST_DIRECTIONS, max(1, len(typical.values) // 2))
+        self._extend(typical.constants.toarray())
+        self._extend(typical.pulled_back(typical.vectors[:, ::-1][:, :count].T))
+
+    def _extend(self, rows: FloatArray) -> bool:
+        known = len(self.functions)
+        for row in rows:
+            length = np.sqrt(row @ (self.mesh.areas * row))
+            for _ in range(2):
+                row = row - self.functions @ (self.mesh.areas * row) @ self.functions
+            if (left := np.sqrt(row @ (self.mesh.areas * row))) > 1e-10 * length:
+                self.functions = np.vstack([self.functions, row / left])
+        new = self.functions[known:]
+        if len(new):
+            seen = np.array(parallel_map(lambda operator: (operator @ new.T).T, self.operators))
+            self.signals = np.concatenate([self.signals, seen], axis=1)
+            self.penalised = np.vstack([self.penalised, self.laplacian.penalise(new)])
+            self.products = np.pad(self.products, ((0, 0), (0, len(new)), (0, len(new))))
+            self.products[:, known:] = seen @ self.signals.mT
+            self.products[:, :, known:] = self.products[:, known:].mT
+        return len(new) > 0
+
+    def signals_of(self, function: FloatArray) -> FloatArray:
+        """Return each subject's Kᵢc for a function of the subspace."""
+        return self.functions @ (self.mesh.areas * function) @ self.signals
+
+    def _start(self, rows: FloatArray) -> tuple[FloatArray, float]:
+        """Return first scores, and the noise variance, from a fit to each subject alone."""
+        count = min(len(self.functions), max(1, rows.shape[1] // 2))
+        frames = np.linalg.qr(self.signals[:, :count].mT)[0]
+        left = rows - (rows[:, None] @ frames @ frames.mT)[:, 0]
+        noise = max(power(left) / (len(rows) * max(1, rows.shape[1] - count)), 1e-16 * np.mean(rows**2))
+        pulls = (self.signals @ rows[:, :, None])[:, :, 0]
+        mean = self.products.mean(axis=0)
+        whitened = np.linalg.solve(mean + 1e-6 * np.trace(mean) * np.eye(len(mean)), pulls.T)
+        return top_eigenvector(pulls @ whitened), noise
+
+    def _choose(
+        self, products: FloatArray, pull: FloatArray, rough: FloatArray, lams: FloatArray, noise: float
+    ) -> LambdaSearch:
+        scale = np.trace(products) / np.trace(rough)
+        shares, vectors = eigh(products, products + scale * rough)
+        shares = shares.clip(0, 1)
+        lams = lams[lams > 0]
+        gains = (pull @ vectors) ** 2 / (shares + np.outer(lams / scale, 1 - shares))
+        spreads = np.array([self.typical.log_spread(lam) for lam in lams])
+        return LambdaSearch(lams, (spreads - gains.sum(axis=1) / noise) / 2, CRITERIA["likelihood"])
+
+    def component(self, rows: FloatArray, lams: Any, mean: bool = False) -> Component:
+        """Return the best term for these rows or, as their ``mean``, the best with equal scores."""
+        scores, noise = self._start(rows)
+        scores = np.full(len(rows), len(rows) ** -0.5) if mean else scores
+        lam, search, previous = lams, None, np.zeros(self.mesh.size)
+        for step in range(self.max_iter):
+            pulls = (self.signals @ rows[:, :, None])[:, :, 0]
+            rough = self.penalised @ self.functions.T
+            with single_threaded():
+                if not isinstance(lams, float) and step < LAST_CHOICE:
+                    tried = self.typical.candidates() if lams is None else lams
+                    weighted = np.tensordot(scores**2, self.products, 1)
+                    search = self._choose(weighted, scores @ pulls, rough, tried, noise)
+                    lam = search.best
+                weights, scores = self._alternate(pulls, lam * rough, scores, mean)
+            function = weights @ self.functions
+            if np.abs(function - previous).max() <= TOLERANCE * np.abs(function).max():
+                return Component(function, scores, lam, search)
+            left = scores[:, None] * (rows - scores[:, None] * (weights @ self.signals))
+            pull = sum(parallel_map(lambda pair: pair[0] @ pair[1], zip(left, self.operators, strict=True)))
+            self._extend(self._precondition(pull - lam * weights @ self.penalised, lam))
+            previous = function
+        return Component(previous, scores, lam, search, converged=False)
+
+    def _alternate(
+        self, pulls: FloatArray, rough: FloatArray, scores: FloatArray, fixed: bool
+    ) -> tuple[FloatArray, FloatArray]:
+        for _ in range(MOST_ALTERNATIONS):
+            weights = np.linalg.solve(np.tensordot(scores**2, self.products, 1) + rough, scores @ pulls)
+            if fixed:
+                break
+            new = pulls @ weights / (self.products @ weights @ weights + weights @ rough @ weights)
+            new /= np.linalg.norm(new)
+            if np.abs(new - scores).max() < 1e-12:
+                break
+            scores = new
+        return weights, scores
+
+    def _precondition(self, gradient: FloatArray, lam: float) -> FloatArray:
+        """Return λ(KᵀK + λR)⁻¹g for the typical K. The subspace already holds the constants."""
+        smooth = self.laplacian.penalty_inverse(gradient[None])
+        return smooth - self.typical.functions((self.typical.operator @ smooth.T).T, lam)
