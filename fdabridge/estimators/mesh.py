@@ -27,8 +27,9 @@ class MeshFPCA(DecompositionEstimator):
         published model.
     centering : bool
         Whether to take out the mean.
-    criterion : {"likelihood", "gcv", "kfold"}
-        What chooses lambda. Marginal likelihood recovers components best.
+    criterion : {"auto", "gcv", "kfold"}
+        What chooses lambda. ``"auto"`` is K-fold at the nodes, and under a forward operator the
+        expected error on the mesh.
     n_folds : int
         For ``"kfold"``.
     max_iter : int
@@ -52,7 +53,7 @@ class MeshFPCA(DecompositionEstimator):
         forward: Any = None,
         zero_mean: bool | str = "auto",
         centering: bool = True,
-        criterion: str = "likelihood",
+        criterion: str = "auto",
         n_folds: int = 5,
         max_iter: int = 300,
     ) -> None:

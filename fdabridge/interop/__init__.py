@@ -9,6 +9,7 @@ __getattr__, __dir__, __all__ = lazy_names(
         "export": ["to_pandas"],
         "csv_files": ["read_csv", "write_csv"],
         "labelled_arrays": ["from_xarray", "to_xarray"],
+        "meshes": ["read_mesh", "write_mesh"],
         "scikit_fda": ["from_skfda", "to_skfda"],
     },
 )

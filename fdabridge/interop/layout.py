@@ -26,7 +26,7 @@ def split_header(table: Table) -> tuple[list[int], list[int]]:
     """Divide the columns into those that describe a row, and the series of like columns."""
     chosen = set(table.find_all(table.hints.id))
     own = [at for at in table.used if at >= table.levels and at not in chosen]
-    series = [at for at in own if _may_be_point(table.names[at])]
+    series = [at for at in own if may_be_point(table.names[at])]
     if len(series) < 2 or (table.hints.points is not None and not table.read(table.header(series))):
         series = [at for at in own if not names_curves(table.names[at]) or at in series]
     while series and (is_unnamed(table.names[series[0]]) or _is_label(table, series[0])):
@@ -40,7 +40,7 @@ def _is_label(table: Table, position: int) -> bool:
     return isinstance(name, str) and not name[:1].isdigit() and table.is_text(position)
 
 
-def _may_be_point(name: object) -> bool:
+def may_be_point(name: object) -> bool:
     if not isinstance(name, str):
         return name is not None
     return not is_unnamed(name) and (bool(re.search(r"\d", name)) or is_month(name))
@@ -111,10 +111,10 @@ def _is_long(table: Table) -> bool:
     if len(columns) < 3:
         return False
     named = table.find_all(table.hints.id) or [
-        at for at in columns if names_curves(table.names[at]) and not _may_be_point(table.names[at])
+        at for at in columns if names_curves(table.names[at]) and not may_be_point(table.names[at])
     ]
     timed = table.hints.time is not None or any(
-        names_axis(table.names[at]) and not _may_be_point(table.names[at]) for at in columns
+        names_axis(table.names[at]) and not may_be_point(table.names[at]) for at in columns
     )
     if named and timed:
         return True

@@ -72,11 +72,12 @@ def name_axes(ax: Axes, names: Names) -> None:
         ax.set_ylabel(literal(names.value))
 
 
-def name_panel(ax: Axes, data: FunctionalData, variable: int) -> None:
-    """Label the axes of a panel that shows one variable of the curves."""
-    name_axes(ax, data.names)
+def name_panel(ax: Axes, data: FunctionalData, variable: int, value: str | None = None) -> None:
+    """Label the axes of a panel that shows one variable of the curves, or some other ``value``."""
+    names = data.names._replace(value=value or data.names.value)
+    name_axes(ax, names)
     if data.n_variables > 1:
-        unit = f"\n{literal(data.names.value)}" if data.names.value else ""
+        unit = f"\n{literal(names.value)}" if names.value else ""
         ax.set_ylabel(variable_name(data.names, variable) + unit)
 
 

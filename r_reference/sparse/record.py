@@ -14,8 +14,8 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import rdata
 
+import fdabridge as fb
 from benchmarks.sparse_designs import DESIGNS, thinned_medflies
 
 HERE = Path(__file__).parent
@@ -56,9 +56,9 @@ def simulated(design):
 
 
 def medflies(path):
-    frame = rdata.read_rda(path)["medfly25"]
+    frame = fb.read_rdata(path)["medfly25"]
     tables, errors = [], []
-    for seed in range(3):
+    for seed in range(8):
         eggs, kept = thinned_medflies(frame, seed)
         flies, days = np.nonzero(kept)
         tables.append((flies, days + 1, eggs[kept]))

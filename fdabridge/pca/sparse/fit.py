@@ -1,5 +1,6 @@
 """From irregular data to a decomposition."""
 
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,18 +12,17 @@ from fdabridge.linalg import solve_upper
 from fdabridge.pca.decomposition import Decomposition, component_labels
 from fdabridge.pca.eigen import Wanted, identical_curves
 from fdabridge.pca.metric import signs
-from fdabridge.pca.sparse.ascent import Estimate, maximise
-from fdabridge.pca.sparse.likelihood import split
 from fdabridge.pca.sparse.model import Model, as_subjects
-from fdabridge.pca.sparse.start import first_guess
-from fdabridge.progress import progress
+from fdabridge.pca.sparse.noise import Observations
+from fdabridge.pca.sparse.rounds import Candidate, fit_rank
+from fdabridge.pca.sparse.ranks import choose_rank
 from fdabridge.spaces import BSpline
 from fdabridge.spaces.spectrum import penalty_spectrum
 from fdabridge.threads import single_threaded
 
 MOST_SPLINES = 30
 MOST_CHOSEN = 10
-PENALTY = 2
+PENALTY = 3
 
 
 class SparseFit(NamedTuple):
@@ -50,23 +50,16 @@ def sparse_fpca(
     unit = BSpline((0, 1), knots=(basis.knots - start) / width)
     level, scale = float(data.values.mean()), float(data.values.std())
     design = unit.design((data.points - start) / width)
-    blocks = split(design, (data.values - level) / scale, data.offsets)
-    max_iter = check_count(max_iter, "max_iter")
-
-    def fit(rank: int) -> Estimate:
-        with single_threaded():
-            spectrum = penalty_spectrum(unit, PENALTY)
-            return maximise(blocks, spectrum, first_guess(blocks, spectrum, rank), max_iter)
-
-    estimate = fit(wanted.number or 1)
-    if wanted.number is None:
-        price = np.log(len(data)) / 2
-        for rank in progress(range(2, min(most, MOST_CHOSEN) + 1), "Components"):
-            larger = fit(rank)
-            if larger.log_likelihood - estimate.log_likelihood <= price * max(larger.df - estimate.df, 1):
-                break
-            estimate = larger
-    return _result(data, basis, level, scale, estimate, wanted)
+    observations = Observations(design, (data.values - level) / scale, data.offsets)
+    spectrum, max_iter = penalty_spectrum(unit, PENALTY), check_count(max_iter, "max_iter")
+    # Components beyond those asked for are fitted too, or they would pass for noise.
+    fewest = wanted.number or 1
+    ranks = range(fewest, min(most, max(MOST_CHOSEN, fewest + 2)) + 1)
+    with single_threaded():
+        fit = partial(fit_rank, observations, spectrum, max_iter=max_iter)
+        best = choose_rank(fit, ranks, unit.gram_root())
+    noise = best.estimate.parameters.noise * np.exp(observations.log_variances(best.noise_shape)).mean()
+    return _result(data, basis, level, scale, best, noise, wanted)
 
 
 def _identifying_times(data: IrregularData) -> Any:
@@ -102,15 +95,16 @@ def _splines(data: IrregularData, times: Any, n_basis: int | None, rank: int) ->
 
 
 def _result(
-    data: IrregularData, basis: BSpline, level: float, scale: float, estimate: Estimate, wanted: Wanted
+    data: IrregularData, basis: BSpline, level: float, scale: float, best: Candidate, noise: float, wanted: Wanted
 ) -> SparseFit:
-    mean, factors, noise = estimate.parameters
+    estimate = best.estimate
+    mean, factors, _ = estimate.parameters
     root = basis.gram_root()
     directions, lengths, turn = np.linalg.svd(scale * root @ factors, full_matrices=False)
     count = wanted.among(lengths**2, lengths @ lengths)
     flips = signs(directions.T)
     to_scores = (turn.T * lengths * flips)[:, :count]
-    model = Model(basis, level, scale, estimate.parameters, estimate.covariance, to_scores)
+    model = Model(basis, level, scale, estimate.parameters, best.noise_shape, estimate.covariance, to_scores)
     components = solve_upper(root, directions * flips).T[:count]
     decomposition = Decomposition(
         FunctionalData(level + scale * mean, basis, ["mean"], names=data.names),

@@ -90,32 +90,47 @@ class Posterior:
             + np.vdot(self.scores, self.scores)
         )
 
+    def leverages(self) -> FloatArray:
+        """Return the weight of each value in its own fitted value."""
+        spread = self.covariance[self.block.subjects] @ self.factor_values[:, :, None]
+        return np.vecdot(spread[:, :, 0], self.factor_values) / self.parameters.noise
+
+    def held_out_errors(self) -> FloatArray:
+        """Return each value's squared distance from what its subject's other values predict."""
+        return (self.residuals / np.maximum(1 - self.leverages(), 1e-12)) ** 2
+
     def gains(self) -> FloatArray:
         """Return C, which takes a change of the mean to the opposite change of z."""
         return self.projected @ (self.covariance / self.parameters.noise)
+
+    def precisions(self) -> FloatArray:
+        """Return A, each subject's information about the mean."""
+        block = self.block
+        precisions = block.products.toarray().reshape(block.count, block.size, block.size)
+        precisions -= self.gains() @ np.ascontiguousarray(self.projected.mT)
+        return np.divide(precisions, self.parameters.noise, out=precisions)
 
     def pulls(self) -> FloatArray:
         """Return BᵀV⁻¹(y - Bm), each subject's gradient with respect to the mean."""
         return self.block.project(self.residuals / self.parameters.noise)[:, :, 0]
 
-    def derivatives(self) -> tuple[FloatArray, FloatArray]:
-        """Return the gradient and the Fisher information."""
-        block, noise, spread = self.block, self.parameters.noise, self.covariance
+    def derivatives(self) -> tuple[FloatArray, FloatArray, FloatArray]:
+        """Return the gradient, the Fisher information, and the scatter of subjects' gradients in Θ."""
+        noise, spread = self.parameters.noise, self.covariance
         count, size, rank = self.projected.shape
         gains, pulls = self.gains(), self.pulls()
         explained = np.eye(rank) - spread
         free = len(self.residuals) - np.einsum("ijj->", explained)
+        each = (self.scores[:, :, None] * pulls[:, None] - gains.mT).reshape(count, -1)
         gradient = np.concatenate(
             [
                 pulls.sum(axis=0),
-                (self.scores.T @ pulls - gains.sum(axis=0).T).ravel(),
+                each.sum(axis=0),
                 [(self.residuals @ self.residuals / noise - free) / 2],
             ]
         )
-        precisions = block.products.toarray().reshape(count, size, size)
-        precisions -= gains @ np.ascontiguousarray(self.projected.mT)
         weights = np.column_stack([np.ones(count), explained.reshape(count, -1)])
-        sums = weights.T @ precisions.reshape(count, -1) / noise
+        sums = weights.T @ self.precisions().reshape(count, -1)
         flat = gains.reshape(count, -1)
         # Entry (j, a; l, b) is the sum over subjects of A[a, b] (I - W)[j, l] + C[a, l] C[b, j].
         between = sums[1:].reshape(rank, rank, size, size).transpose(0, 2, 1, 3)
@@ -125,4 +140,4 @@ class Posterior:
         information[size:-1, size:-1] = between.reshape(size * rank, size * rank)
         information[-1, size:-1] = information[size:-1, -1] = (spread @ gains.mT).sum(0).ravel()
         information[-1, -1] = (len(self.residuals) - count * rank + np.vdot(spread, spread)) / 2
-        return gradient, information
+        return gradient, information, each.T @ each

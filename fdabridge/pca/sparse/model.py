@@ -10,7 +10,8 @@ from scipy.special import ndtr, ndtri
 from fdabridge.checks import FloatArray, check_level
 from fdabridge.data import FunctionalData
 from fdabridge.data.irregular import IrregularData
-from fdabridge.pca.sparse.likelihood import Parameters, Posterior, split
+from fdabridge.pca.sparse.likelihood import Parameters, Posterior
+from fdabridge.pca.sparse.noise import Observations
 from fdabridge.spaces import BSpline
 
 TUBE_POINTS = 60
@@ -33,6 +34,7 @@ class Model:
     level: float
     scale: float
     parameters: Parameters
+    noise_shape: FloatArray
     covariance: FloatArray
     #: The matrix that takes z to the scores of the orthonormal components.
     to_scores: FloatArray
@@ -40,7 +42,8 @@ class Model:
     def _posteriors(self, data: Any) -> Iterator[Posterior]:
         data = as_subjects(data)
         values = (data.values - self.level) / self.scale
-        for block in split(self.basis.design(data.points), values, data.offsets):
+        observations = Observations(self.basis.design(data.points), values, data.offsets)
+        for block in observations.blocks(self.noise_shape):
             yield Posterior(block, self.parameters)
 
     def __call__(self, data: Any) -> FloatArray:

@@ -47,7 +47,7 @@ def mesh_fpca(
     forward: Any = None,
     zero_mean: bool | str = "auto",
     centering: bool = True,
-    criterion: str = "likelihood",
+    criterion: str = "auto",
     n_folds: int = 5,
     max_iter: int = 300,
 ) -> MeshFit:
@@ -68,8 +68,8 @@ def mesh_fpca(
     smoother = (NodeFactors if many and not own else SensorSpectrum)(typical, laplacian, bool(zero_mean))
     average, mean = values.mean(axis=0) * centering, np.zeros(mesh.size)
     if own:
-        if criterion != "likelihood" or (lams is not None and not np.any(lams)):
-            raise ValueError('An operator for each subject needs criterion="likelihood" and lambda > 0.')
+        if criterion != "auto" or (lams is not None and not np.any(lams)):
+            raise ValueError('An operator for each subject needs criterion="auto" and lambda > 0.')
         assert isinstance(smoother, SensorSpectrum)
         subspace = Subspace(operators, smoother, check_count(max_iter, "max_iter"))
         if centering:
@@ -83,7 +83,7 @@ def mesh_fpca(
         if typical is None:
             mean = average
         elif average.any():
-            term = next(shared_components(average[None], smoother, None, "likelihood", 1))
+            term = next(shared_components(average[None], smoother, None, "auto", 1))
             mean = term.function * term.scores
     if power(rows) <= (4 * EPSILON) ** 2 * power(values):
         raise identical_curves()

@@ -42,10 +42,6 @@ class Factor:
         parallel_map(fill, range(0, len(rows), SOLVED_TOGETHER))
         return result
 
-    def log_determinant(self) -> float:
-        """Return the logarithm of the determinant's size."""
-        return float(np.log(np.abs(self._lu.U.diagonal())).sum())
-
 
 class Laplacian:
     """A mesh's operators, on rows of values at its nodes."""

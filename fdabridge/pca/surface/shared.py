@@ -8,12 +8,12 @@ import numpy as np
 from scipy.linalg import eigh
 
 from fdabridge.checks import FloatArray
-from fdabridge.pca.surface.smoothers import NodeFactors, Smoother
+from fdabridge.pca.surface.smoothers import NodeFactors, SensorSpectrum, Smoother
 from fdabridge.progress import progress
 from fdabridge.smoothing.search import LambdaSearch
 from fdabridge.threads import single_threaded
 
-CRITERIA = {"likelihood": "Negative log likelihood", "gcv": "GCV", "kfold": "K-fold error"}
+CRITERIA = {"auto": "Expected error", "gcv": "GCV", "kfold": "K-fold error"}
 
 
 class Component(NamedTuple):
@@ -36,18 +36,17 @@ class Chooser:
     """Chooses each component's lambda from n × n matrices, made once for each lambda."""
 
     def __init__(self, rows: FloatArray, smoother: Smoother, criterion: str, n_folds: int) -> None:
-        self.smoother, self.criterion, self.sensors = smoother, criterion, rows.shape[1]
-        self.folds = np.arange(len(rows)) % n_folds
+        if criterion == "auto" and not isinstance(smoother, SensorSpectrum):
+            criterion = "kfold" if len(rows) >= 2 * n_folds else "gcv"
+        self.rows, self.smoother, self.criterion = rows, smoother, criterion
+        self.sensors, self.folds = rows.shape[1], np.arange(len(rows)) * n_folds // len(rows)
         self.plain, self.keep = rows @ rows.T, np.eye(len(rows))
 
         @cache
         def products(lam: float) -> tuple[FloatArray, FloatArray, float]:
-            """Return Y(I − H)Yᵀ, Y(I − H)²Yᵀ, and what the criterion needs of H."""
+            """Return Y(I − H)Yᵀ, Y(I − H)²Yᵀ, and for GCV the trace of H."""
             left = rows - smoother.fitted(rows, lam)
-            size = 0.0
-            if criterion != "kfold":
-                size = smoother.trace(lam) if criterion == "gcv" else smoother.log_spread(lam)
-            return left @ rows.T, left @ left.T, size
+            return left @ rows.T, left @ left.T, smoother.trace(lam) if criterion == "gcv" else 0.0
 
         self._products = products
 
@@ -60,11 +59,7 @@ class Chooser:
         if self.criterion == "kfold":
             return self._kfold(plain, plain - once, plain - 2 * once + twice)
         scores = top_eigenvector(plain - once)
-        if self.criterion == "gcv":
-            return self.sensors * (scores @ twice @ scores) / (self.sensors - size) ** 2
-        # Yᵀz is Kc plus white noise, and the penalty is a prior on c, which is integrated out.
-        misfit = max(scores @ once @ scores, np.finfo(float).tiny)
-        return ((self.sensors - self.smoother.n_free) * np.log(misfit) + size) / 2
+        return self.sensors * (scores @ twice @ scores) / (self.sensors - size) ** 2
 
     def _kfold(self, plain: FloatArray, once: FloatArray, twice: FloatArray) -> float:
         error = np.trace(plain)
@@ -78,6 +73,8 @@ class Chooser:
 
     def search(self, lams: FloatArray | None) -> LambdaSearch:
         """Try the given lambdas, or else find the least error in the smoother's own range."""
+        if self.criterion == "auto":
+            return self._least_risk(self.smoother.candidates() if lams is None else lams)
         if lams is not None:
             errors = {lam: self.error(lam) for lam in progress(lams.tolist(), "Lambda")}
         else:
@@ -95,6 +92,16 @@ class Chooser:
             errors = {grid[at]: tried[at] for at in sorted(tried)}
         return LambdaSearch(np.array(list(errors)), np.array(list(errors.values())), CRITERIA[self.criterion])
 
+    def _least_risk(self, lams: FloatArray) -> LambdaSearch:
+        assert isinstance(self.smoother, SensorSpectrum)
+        rows = fitted = self.keep @ self.rows
+        # The scores hardly depend on lambda, so one revision settles them.
+        for _ in range(2):
+            signal = top_eigenvector(fitted @ rows.T) @ rows
+            search = LambdaSearch(lams, self.smoother.risks(signal, lams), CRITERIA["auto"])
+            fitted = self.smoother.fitted(rows, search.best)
+        return search
+
     def remove(self, scores: FloatArray) -> None:
         """Leave a component out of later searches."""
         rest = self.keep @ scores
@@ -106,7 +113,8 @@ def shared_components(
 ) -> Iterator[Component]:
     """Yield one component after another."""
     frame = None
-    if len(rows) > rows.shape[1] and (isinstance(lams, float) or criterion != "kfold"):
+    by_subject = criterion == "kfold" or (criterion == "auto" and isinstance(smoother, NodeFactors))
+    if len(rows) > rows.shape[1] and (isinstance(lams, float) or not by_subject):
         frame, rows = np.linalg.qr(rows)
     chooser = None if isinstance(lams, float) else Chooser(rows, smoother, criterion, n_folds)
     fitted, fitted_at = rows, None

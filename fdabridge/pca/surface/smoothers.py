@@ -1,5 +1,6 @@
 """Two ways to solve (KᵀK + λR)c = Kᵀv for one operator K, and so to apply H = K(KᵀK + λR)⁻¹Kᵀ."""
 
+from functools import cached_property
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -9,11 +10,13 @@ from fdabridge.checks import EPSILON, FloatArray
 from fdabridge.linalg import dense
 from fdabridge.pca.surface.laplace import Factor, Laplacian
 from fdabridge.pca.surface.operators import power
+from fdabridge.pca.surface.risk import expected_errors
 from fdabridge.smoothing.search import log_range
 
 # Factors are kept for later components while their entries number less than this.
 KEPT_ENTRIES = 30_000_000
 TRACE_PROBES = 32
+SIZE_PROBES = 32
 
 
 class Smoother(Protocol):
@@ -34,8 +37,6 @@ class Smoother(Protocol):
     def trace(self, lam: float) -> float:
         """Return the trace of H."""
 
-    def log_spread(self, lam: float) -> float:
-        """Return −log det(I − H) over the penalised directions, up to a constant."""
 
 
 class SensorSpectrum:
@@ -67,6 +68,22 @@ class SensorSpectrum:
     def candidates(self) -> FloatArray:
         return log_range(max(self.values[0] / 100, 1e-13 * self.values[-1]), 10 * self.values[-1], 8)
 
+    @cached_property
+    def sizes(self) -> FloatArray:
+        """The squared L2 norm of the function behind each eigenvector, from a sample of them."""
+        count = len(self.values)
+        sample = np.unique(count - np.geomspace(1, count, SIZE_PROBES).round().astype(int))
+        functions = self.pulled_back(self.vectors.T[sample]) / self.values[sample, None]
+        logs = np.log(functions**2 @ self.laplacian.mesh.areas)
+        return np.exp(np.interp(np.log(self.values), np.log(self.values[sample]), logs))
+
+    def risks(self, signal: FloatArray, lams: FloatArray) -> FloatArray:
+        """Return the expected error, on the mesh, of the function that each lambda finds."""
+        coordinates = signal @ self.vectors
+        unreached = len(signal) - self.n_free - len(self.values)
+        rest = power(signal - self.vectors @ coordinates - self._free @ (signal @ self._free))
+        return expected_errors(self.values, coordinates, self.sizes, lams, (rest, unreached))
+
     def pulled_back(self, rows: FloatArray) -> FloatArray:
         """Return rows times K R⁺."""
         mesh, mixed = self.laplacian.mesh, rows @ self._potentials
@@ -82,9 +99,6 @@ class SensorSpectrum:
 
     def trace(self, lam: float) -> float:
         return self.n_free + float(np.sum(self.values / (self.values + lam)))
-
-    def log_spread(self, lam: float) -> float:
-        return float(np.log1p(self.values / lam).sum())
 
 
 def unseen_constant() -> ValueError:
@@ -173,8 +187,3 @@ class NodeFactors:
     def trace(self, lam: float) -> float:
         probes = np.random.default_rng(0).choice([-1.0, 1.0], (TRACE_PROBES, self.operator.shape[0]))
         return float(np.vdot(probes, self.fitted(probes, lam))) / TRACE_PROBES
-
-    def log_spread(self, lam: float) -> float:
-        factor, _, corner = self._system(lam)
-        penalised = self.laplacian.mesh.size - len(self.laplacian.pinned)
-        return factor.log_determinant() + np.linalg.slogdet(corner)[1] - penalised * np.log(lam)

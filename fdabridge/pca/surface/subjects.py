@@ -1,7 +1,7 @@
 """Components when each subject has an operator, by minimising in a growing subspace.
 
 Only a new direction needs the operators. It is the gradient, preconditioned by the exact solver for
-a typical operator. Lambda is chosen within the subspace, by marginal likelihood.
+a typical operator. Lambda is chosen within the subspace.
 """
 
 from typing import Any
@@ -11,6 +11,7 @@ from scipy.linalg import eigh
 
 from fdabridge.checks import FloatArray
 from fdabridge.pca.surface.operators import power
+from fdabridge.pca.surface.risk import expected_errors
 from fdabridge.pca.surface.shared import CRITERIA, Component, top_eigenvector
 from fdabridge.pca.surface.smoothers import SensorSpectrum
 from fdabridge.smoothing.search import LambdaSearch
@@ -68,27 +69,28 @@ class Subspace:
         """Return each subject's Kᵢc for a function of the subspace."""
         return self.functions @ (self.mesh.areas * function) @ self.signals
 
-    def _start(self, rows: FloatArray) -> tuple[FloatArray, float]:
-        """Return first scores, and the noise variance, from a fit to each subject alone."""
+    def _start(self, rows: FloatArray) -> tuple[FloatArray, tuple[float, float]]:
+        """Return first scores, and the squares and freedom of the noise, from a fit to each subject alone."""
         count = min(len(self.functions), max(1, rows.shape[1] // 2))
         frames = np.linalg.qr(self.signals[:, :count].mT)[0]
         left = rows - (rows[:, None] @ frames @ frames.mT)[:, 0]
-        noise = max(power(left) / (len(rows) * max(1, rows.shape[1] - count)), 1e-16 * np.mean(rows**2))
+        noise = power(left), len(rows) * (rows.shape[1] - count)
         pulls = (self.signals @ rows[:, :, None])[:, :, 0]
         mean = self.products.mean(axis=0)
         whitened = np.linalg.solve(mean + 1e-6 * np.trace(mean) * np.eye(len(mean)), pulls.T)
         return top_eigenvector(pulls @ whitened), noise
 
     def _choose(
-        self, products: FloatArray, pull: FloatArray, rough: FloatArray, lams: FloatArray, noise: float
+        self, products: FloatArray, pull: FloatArray, rough: FloatArray, lams: FloatArray, noise: tuple[float, float]
     ) -> LambdaSearch:
         scale = np.trace(products) / np.trace(rough)
         shares, vectors = eigh(products, products + scale * rough)
-        shares = shares.clip(0, 1)
-        lams = lams[lams > 0]
-        gains = (pull @ vectors) ** 2 / (shares + np.outer(lams / scale, 1 - shares))
-        spreads = np.array([self.typical.log_spread(lam) for lam in lams])
-        return LambdaSearch(lams, (spreads - gains.sum(axis=1) / noise) / 2, CRITERIA["likelihood"])
+        # These are the directions of risk.py, for the subspace. The constants are not among them.
+        kept = np.flatnonzero(shares[: len(shares) - self.typical.n_free] > 1e-13)
+        shares, vectors = shares[kept].clip(max=1 - 1e-13), vectors[:, kept] / np.sqrt(shares[kept])
+        values, sizes = scale * shares / (1 - shares), np.vecdot(vectors.T, vectors.T)
+        errors = expected_errors(values, pull @ vectors, sizes, lams[lams > 0], noise)
+        return LambdaSearch(lams[lams > 0], errors, CRITERIA["auto"])
 
     def component(self, rows: FloatArray, lams: Any, mean: bool = False) -> Component:
         """Return the best term for these rows or, as their ``mean``, the best with equal scores."""

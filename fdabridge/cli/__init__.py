@@ -1,0 +1,5 @@
+"""The ``fdabridge`` command."""
+
+from fdabridge.cli.program import main
+
+__all__ = ["main"]

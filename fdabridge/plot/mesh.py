@@ -1,0 +1,70 @@
+"""Functions on a mesh."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.cm import ScalarMappable
+from matplotlib.collections import PolyCollection
+
+from fdabridge.checks import FloatArray
+from fdabridge.data import FunctionalData
+from fdabridge.pca import as_decomposition
+from fdabridge.plot.axes import add_colourbar, panels, returned
+from fdabridge.plot.selection import chosen_components, component_name, room_for
+from fdabridge.plot.style import colour_scale, literal, set_title
+from fdabridge.spaces.mesh import Mesh
+
+#: Elevation and azimuth in degrees, for a head whose x runs to its right and whose y runs forward.
+VIEWS = {
+    "top": (90, -90),
+    "bottom": (-90, 90),
+    "left": (0, 180),
+    "right": (0, 0),
+    "front": (0, 90),
+    "back": (0, -90),
+}
+
+
+def surface(obj: Any, which: Any = None, *, view: Any = "top", ax: Any = None) -> Any:
+    """Draw the components of a fit, or functions, on their mesh: one a panel, on plain 2-D axes.
+
+    ``view`` is "top", "bottom", "left", "right", "front", "back", or (elevation, azimuth) in
+    degrees. ``which`` is as in `components`.
+    """
+    if isinstance(obj, FunctionalData):
+        data, titles = obj, range(len(obj)) if obj.labels is None else obj.labels
+    else:
+        fit = as_decomposition(obj)
+        chosen = chosen_components(fit, which, room_for(ax, 1, 3))
+        data, titles = fit.components[chosen], [component_name(fit, at) for at in chosen]
+    if not isinstance(data.space, Mesh) or data.coefs.ndim != 2:
+        raise ValueError(f"plot.surface needs functions of one variable on a mesh, not {data!r}.")
+    triangles, outlines, light = _projected(data.space, view)
+    axes = panels(ax, len(data))
+    for panel, values, title in zip(axes, data.array("a plot"), titles, strict=True):
+        scale = ScalarMappable(**colour_scale(values, signed=data is not obj or np.nanmin(values) < 0))
+        faces = scale.to_rgba(values[triangles].mean(axis=1))
+        faces[:, :3] *= light[:, None]
+        panel.add_collection(PolyCollection(outlines, facecolors=faces, edgecolors=faces, linewidths=0.2, rasterized=True))
+        panel.autoscale_view()
+        panel.set_aspect("equal")
+        panel.set_axis_off()
+        set_title(panel, literal(title))
+        add_colourbar(scale, panel)
+    return returned(axes)
+
+
+def _projected(mesh: Mesh, view: Any) -> tuple[Any, FloatArray, FloatArray]:
+    """Return the triangles from the farthest to the nearest, their outlines, and their light."""
+    if mesh.vertices.shape[1] == 2:
+        return mesh.triangles, mesh.vertices[mesh.triangles], np.ones(len(mesh.triangles))
+    if isinstance(view, str) and view not in VIEWS:
+        raise ValueError(f"view must be one of {list(VIEWS)} or two angles, not {view!r}.")
+    up, around = np.radians(VIEWS[view] if isinstance(view, str) else view)
+    towards = np.array([np.cos(up) * np.cos(around), np.cos(up) * np.sin(around), np.sin(up)])
+    right = np.array([-np.sin(around), np.cos(around), 0])
+    seen = mesh.vertices @ np.array([right, np.cross(towards, right), towards]).T
+    triangles = mesh.triangles[np.argsort(seen[mesh.triangles, 2].sum(axis=1))]
+    corners = seen[triangles]
+    normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
+    return triangles, corners[:, :, :2], 0.55 + 0.45 * np.abs(normals[:, 2]) / np.linalg.norm(normals, axis=1)
