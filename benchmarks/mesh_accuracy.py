@@ -1,4 +1,4 @@
-"""How well components are recovered through a forward operator: python -m benchmarks.mesh_accuracy"""
+"""Recovery of components through a forward operator: python -m benchmarks.mesh_accuracy"""
 
 import numpy as np
 
@@ -22,7 +22,10 @@ def errors(mesh, forward, noise, seed):
 
     def reconstructed(values):
         def gcv(lam):
-            return np.sum((values - inverse.fitted(values, lam)) ** 2) / (len(forward) - inverse.trace(lam)) ** 2
+            return (
+                np.sum((values - inverse.fitted(values, lam)) ** 2)
+                / (len(forward) - inverse.trace(lam)) ** 2
+            )
 
         return inverse.functions(values, min(lams, key=gcv))
 
@@ -31,11 +34,15 @@ def errors(mesh, forward, noise, seed):
         "MeshFPCA": fitted(),
         "K-fold": fitted(criterion="kfold"),
         "zero_mean=False": fitted(zero_mean=False),
-        "reconstruct, then PCA": fb.fpca(fb.FunctionalData(reconstructed(rows), mesh), 3).components.coefs,
+        "reconstruct, then PCA": fb.fpca(
+            fb.FunctionalData(reconstructed(rows), mesh), 3
+        ).components.coefs,
         "PCA, then reconstruct": np.vstack([reconstructed(one[None]) for one in directions]),
     }
     best = min(subspace_error(mesh, fitted(lam=lam), truth) for lam in lams)
-    return {"best lambda": best} | {name: subspace_error(mesh, one, truth) for name, one in found.items()}
+    return {"best lambda": best} | {
+        name: subspace_error(mesh, one, truth) for name, one in found.items()
+    }
 
 
 if __name__ == "__main__":

@@ -89,7 +89,9 @@ def alternate(rows, mesh, forward, lam, count, solver="cholesky", tolerance=1e-1
 
 def _direct(operators, penalty):
     def factor(weights):
-        return cho_factor(sum(w * (K.T @ K) for w, K in zip(weights, operators, strict=True)) + penalty)
+        return cho_factor(
+            sum(w * (K.T @ K) for w, K in zip(weights, operators, strict=True)) + penalty
+        )
 
     shared = factor([1.0]) if len(operators) == 1 else None
     return lambda weights, load, start: cho_solve(shared or factor(weights), load)
@@ -102,11 +104,15 @@ def _iterative(operators, penalty):
     inner = splu(sparse.csc_array(penalty + shift * sparse.eye_array(size)))
     solved = inner.solve(mean.T)
     small = np.linalg.inv(np.eye(len(mean)) + mean @ solved)
-    helper = LinearOperator((size, size), lambda g: inner.solve(g) - solved @ (small @ (g @ solved)))
+    helper = LinearOperator(
+        (size, size), lambda g: inner.solve(g) - solved @ (small @ (g @ solved))
+    )
 
     def solve(weights, load, start):
         def apply(c):
-            return penalty @ c + sum(w * (K @ c) @ K for w, K in zip(weights, operators, strict=True))
+            return penalty @ c + sum(
+                w * (K @ c) @ K for w, K in zip(weights, operators, strict=True)
+            )
 
         return cg(LinearOperator((size, size), apply), load, start, rtol=1e-9, M=helper)[0]
 

@@ -22,7 +22,10 @@ def cortex_and_lead_field():
     head = mne.make_sphere_model("auto", "auto", info)
     # The model's brain is a ball, so the cortex is shrunk until it fits inside.
     offsets = sources - head["r0"]
-    sources = head["r0"] + offsets * 0.97 * head["layers"][0]["rad"] / np.linalg.norm(offsets, axis=1).max()
+    sources = (
+        head["r0"]
+        + offsets * 0.97 * head["layers"][0]["rad"] / np.linalg.norm(offsets, axis=1).max()
+    )
 
     corners, normals = sources[mesh.triangles], np.zeros(sources.shape)
     faces = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
@@ -40,7 +43,11 @@ if __name__ == "__main__":
 
     # Three patterns of activity, each a contrast between two patches of one hemisphere.
     rng = np.random.default_rng(0)
-    centres = [[(-45, -5, 45), (-30, -85, 10)], [(45, -35, 45), (30, 50, 10)], [(-25, 45, 25), (-55, -35, 0)]]
+    centres = [
+        [(-45, -5, 45), (-30, -85, 10)],
+        [(45, -35, 45), (30, 50, 10)],
+        [(-25, 45, 25), (-55, -35, 0)],
+    ]
     distances = np.linalg.norm(1000 * mesh.vertices - np.array(centres)[:, :, None], axis=3)
     patches = np.exp(-((distances / 22) ** 2))
     patches /= (patches @ mesh.areas)[:, :, None]
@@ -52,5 +59,8 @@ if __name__ == "__main__":
     pca = fb.MeshFPCA(mesh, 3, forward=lead_field).fit(signals)
     print(pca.decomposition_)
     print("Means held at zero:", pca.zero_mean_)
-    print("Correlations with the true patterns:", np.abs(pca.components_.inner(patterns)).max(axis=0).round(2))
+    print(
+        "Correlations with the true patterns:",
+        np.abs(pca.components_.inner(patterns)).max(axis=0).round(2),
+    )
     fb.plot.surface(pca, view="top")[0].figure.savefig("eeg.png", dpi=110)

@@ -2,12 +2,12 @@
 
 import math
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-FloatArray = NDArray[np.float64]
+FloatArray: TypeAlias = NDArray[np.float64]
 EPSILON = float(np.finfo(np.float64).eps)
 
 

@@ -7,7 +7,15 @@ from typing import Any
 import numpy as np
 
 import fdabridge as fb
-from fdabridge.cli.sources import as_curves, entries, is_table, keep_input, load, select, table_options
+from fdabridge.cli.sources import (
+    as_curves,
+    entries,
+    is_table,
+    keep_input,
+    load,
+    select,
+    table_options,
+)
 from fdabridge.r.files import read_tree
 
 
@@ -25,7 +33,9 @@ def run(options: Namespace) -> int:
             obj = as_curves(obj, options)
         if options.at:
             if not isinstance(obj, fb.FunctionalData):
-                raise ValueError("--at needs whole curves, and these subjects have their own times.")
+                raise ValueError(
+                    "--at needs whole curves, and these subjects have their own times."
+                )
             obj = obj.to(options.at)
     else:
         # R's own values pass through untouched.
@@ -45,7 +55,12 @@ def run(options: Namespace) -> int:
     else:
         variable = re.sub(r"[^\w.]", "_", (name or options.file.stem).rpartition("$")[2])
         fb.write_rdata(output, {variable: obj})
-    return _report(output, f"a table of shape {obj.shape}" if hasattr(obj, "iloc") or isinstance(obj, np.ndarray) else repr(obj))
+    return _report(
+        output,
+        f"a table of shape {obj.shape}"
+        if hasattr(obj, "iloc") or isinstance(obj, np.ndarray)
+        else repr(obj),
+    )
 
 
 def _tabular(obj: Any) -> Any:

@@ -18,7 +18,9 @@ def _sparse_fit(data: Any, options: Namespace) -> fb.Decomposition:
     from fdabridge.pca.sparse import sparse_fpca
 
     if options.lam or options.no_centering:
-        raise ValueError("Sparse FPCA centres, and chooses its own smoothing: drop --lam and --no-centering.")
+        raise ValueError(
+            "Sparse FPCA centres, and chooses its own smoothing: drop --lam and --no-centering."
+        )
     found = sparse_fpca(data, options.components)
     print(f"Sparse FPCA; the noise variance is {found.noise_variance:.4g}.")
     if not found.converged:
@@ -38,7 +40,9 @@ def run(options: Namespace) -> int:
         fit = _sparse_fit(data, options)
     else:
         wanted = DEFAULT_SHARE if options.components is None else options.components
-        fit = fb.fpca(data, wanted, centering=not options.no_centering, lam=options.lam, penalty=penalty)
+        fit = fb.fpca(
+            data, wanted, centering=not options.no_centering, lam=options.lam, penalty=penalty
+        )
         if fit.search:
             print(f"Leave-one-out chose lambda {fit.lam:.4g}.")
     fit = fit.varimax() if options.varimax else fit

@@ -27,9 +27,12 @@ def run(options: Namespace) -> int:
     """Print a line for each object."""
     tree, workspace = read_tree(options.file)
     rows = [(path, _about(value)) for path, value in entries(tree, options.depth)]
-    about = f"a workspace of {len(dict(entries(tree, 1)))} objects" if workspace else _about(tree)
+    about = "a workspace" if workspace else _about(tree)
     width = min(32, max((len(path) for path, _ in rows), default=0))
-    for line in [f"{options.file}: {about}", *(f"  {path:<{width}}  {text}" for path, text in rows)]:
+    for line in [
+        f"{options.file}: {about}",
+        *(f"  {path:<{width}}  {text}" for path, text in rows),
+    ]:
         # Names come from the file, and must not steer the terminal.
         print("".join(c if c.isprintable() else ascii(c)[1:-1] for c in line))
     return 0

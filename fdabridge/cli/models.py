@@ -31,7 +31,9 @@ def prepared(options: Namespace) -> tuple[Any, Any]:
     )
     basis.__dict__["clock"] = space.clock
     penalty = _penalty(options, basis)
-    return fb.smooth(data, basis, "gcv" if options.smooth is None else options.smooth, penalty), penalty
+    return fb.smooth(
+        data, basis, "gcv" if options.smooth is None else options.smooth, penalty
+    ), penalty
 
 
 def _penalty(options: Namespace, space: Any) -> Any:

@@ -48,27 +48,49 @@ def _reading(parser: argparse.ArgumentParser) -> None:
 
 def _model(parser: argparse.ArgumentParser, components: int | None) -> None:
     add = parser.add_argument_group("model").add_argument
-    add("-k", "--components", type=number_or_word, default=components, metavar="K", help="a count, or a share such as 0.95")
+    add(
+        "-k",
+        "--components",
+        type=number_or_word,
+        default=components,
+        metavar="K",
+        help="a count, or a share such as 0.95",
+    )
     add("--basis", choices=["bspline", "fourier"], help="smooth into this basis first")
     add("--n-basis", type=int, metavar="N", help="how many basis functions")
     add("--order", type=int, default=4, help="of the B-splines (default: 4, cubic)")
     add("--period", type=float, help="of the Fourier basis (default: the range of the points)")
     add("--smooth", type=number_or_word, metavar="LAMBDA", help="for smoothing (default: gcv)")
-    add("--lam", type=number_or_word, default=0, metavar="LAMBDA", help="for the components: a number, a list, or loo")
-    add("--penalty", type=number_or_word, default=2, help="a derivative's order (default: 2), or harmonic")
+    add(
+        "--lam",
+        type=number_or_word,
+        default=0,
+        metavar="LAMBDA",
+        help="for the components: a number, a list, or loo",
+    )
+    add(
+        "--penalty",
+        type=number_or_word,
+        default=2,
+        help="a derivative's order (default: 2), or harmonic",
+    )
     add("--no-centering", action="store_true", help="leave the mean in")
 
 
 def build_parser() -> argparse.ArgumentParser:
     """Return the parser of all commands."""
-    parser = _Parser(prog="fdabridge", description="Functional PCA, and a bridge to R's fda and fda.usc.")
+    parser = _Parser(
+        prog="fdabridge", description="Functional PCA, and a bridge to R's fda and fda.usc."
+    )
     parser.add_argument("--version", action="version", version=f"fdabridge {__version__}")
     commands = parser.add_subparsers(dest="command", required=True)
 
     def command(name: str, about: str, *examples: str) -> argparse.ArgumentParser:
         epilog = "examples:" + "".join(f"\n  fdabridge {name} {example}" for example in examples)
         raw = argparse.RawDescriptionHelpFormatter
-        return commands.add_parser(name, help=about, description=about, epilog=epilog, formatter_class=raw)
+        return commands.add_parser(
+            name, help=about, description=about, epilog=epilog, formatter_class=raw
+        )
 
     inspect = command("inspect", "list what is in an R file", "analysis.RData")
     inspect.add_argument("file", type=Path, help="an .rds, .RData or .rda file")
@@ -84,7 +106,9 @@ def build_parser() -> argparse.ArgumentParser:
     _reading(convert)
     convert.add_argument("output", type=Path, help="its ending chooses the format")
     convert.add_argument("--to", choices=LAYOUTS, help="the layout of a CSV output (default: rows)")
-    convert.add_argument("--at", type=points, help="evaluate the curves at 1,2,5 or START:END:COUNT")
+    convert.add_argument(
+        "--at", type=points, help="evaluate the curves at 1,2,5 or START:END:COUNT"
+    )
 
     fpca = command(
         "fpca",
@@ -95,9 +119,15 @@ def build_parser() -> argparse.ArgumentParser:
     )
     _reading(fpca)
     _model(fpca, None)
-    fpca.add_argument("--sparse", action="store_true", help="few points a curve; automatic for a long table of irregular visits")
+    fpca.add_argument(
+        "--sparse",
+        action="store_true",
+        help="few points a curve; automatic for a long table of irregular visits",
+    )
     fpca.add_argument("--varimax", action="store_true", help="rotate the components")
-    fpca.add_argument("-o", "--out", type=Path, help="the folder for the results (default: FILE-fpca)")
+    fpca.add_argument(
+        "-o", "--out", type=Path, help="the folder for the results (default: FILE-fpca)"
+    )
 
     crosscheck = command(
         "crosscheck",
@@ -110,6 +140,10 @@ def build_parser() -> argparse.ArgumentParser:
     crosscheck.add_argument("--tolerance", type=float, default=1e-8, help="default: 1e-8")
     crosscheck.add_argument("--json", action="store_true", help="print the report as JSON")
 
-    demo = command("demo", "analyse Canadian weather, and compare with R's recorded result", "-o demo")
-    demo.add_argument("-o", "--out", type=Path, default=Path("fdabridge-demo"), help="the folder for the results")
+    demo = command(
+        "demo", "analyse Canadian weather, and compare with R's recorded result", "-o demo"
+    )
+    demo.add_argument(
+        "-o", "--out", type=Path, default=Path("fdabridge-demo"), help="the folder for the results"
+    )
     return parser

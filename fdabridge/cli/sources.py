@@ -52,7 +52,9 @@ def select(tree: Value, workspace: bool, name: str | None) -> tuple[str | None, 
     if len(matches) == 1:
         return matches[0], found[matches[0]]
     choices = matches or curves or list(found)
-    problem = f"There is no object {name!r}" if name and not matches else "Choose an object with --name"
+    problem = (
+        f"There is no object {name!r}" if name and not matches else "Choose an object with --name"
+    )
     shown = ", ".join(choices[:12]) + ", ..." * (len(choices) > 12)
     raise ValueError(f"{problem}. The file holds: {shown or describe(tree)}.")
 
@@ -65,7 +67,9 @@ def table_options(options: Namespace) -> dict[str, Any]:
 def load(options: Namespace) -> Any:
     """Return the chosen object of an R file, or the curves of a CSV file."""
     if is_table(options.file):
-        reading = {name: getattr(options, name) for name in ("sep", "decimal", "encoding", "header")}
+        reading = {
+            name: getattr(options, name) for name in ("sep", "decimal", "encoding", "header")
+        }
         return fb.read_csv(options.file, options.layout, **reading, **table_options(options))
     obj = from_tree(select(*read_tree(options.file), options.name)[1])
     return obj.data if isinstance(obj, fb.SmoothResult) else obj
@@ -79,11 +83,15 @@ def as_curves(obj: Any, options: Namespace) -> Any:
         return fb.IrregularData.from_lists(obj["Ly"], obj["Lt"])
     if isinstance(obj, np.ndarray) and obj.ndim == 2:
         if options.layout not in ("rows", "columns"):
-            raise ValueError("This is a bare matrix: say where its curves are with --layout rows or columns.")
+            raise ValueError(
+                "This is a bare matrix: say where its curves are with --layout rows or columns."
+            )
         rows = obj if options.layout == "rows" else obj.T
         return fb.FunctionalData(rows, options.points or np.arange(1, rows.shape[1] + 1))
     if not hasattr(obj, "columns"):
-        raise ValueError(f"This needs curves, but the object is {obj!r:.80}. See fdabridge inspect.")
+        raise ValueError(
+            f"This needs curves, but the object is {obj!r:.80}. See fdabridge inspect."
+        )
     return fb.from_pandas(obj, options.layout, **table_options(options))
 
 

@@ -59,17 +59,20 @@ class Report:
         header = ["function", "quantity", "from R", "from R, exact integrals", "verdict"]
         rows = [["" if cell is None else cell for cell in finding] for finding in self.findings]
         versions = ", ".join(f"{name} {version}" for name, version in self.versions.items())
-        footer = f"Relative differences, with signs aligned; tolerance {self.tolerance:g}; {versions}."
+        footer = (
+            f"Relative differences, with signs aligned; tolerance {self.tolerance:g}; {versions}."
+        )
         return f"{table(header, rows)}\n{footer} {self.note}".rstrip()
 
 
-def compare(function: str, ours: Any, theirs: Mapping[str, Any], tolerance: float) -> Iterator[Finding]:
+def compare(
+    function: str, ours: Any, theirs: Mapping[str, Any], tolerance: float
+) -> Iterator[Finding]:
     """Judge each field that R's ``stock`` or ``exact`` result has."""
     runs = theirs.get("stock"), theirs.get("exact")
     for name in runs[1] or runs[0] or ():
         stock, exact = (
-            run and difference(getattr(ours, name), run[name], name, flip=True)
-            for run in runs
+            run and difference(getattr(ours, name), run[name], name, flip=True) for run in runs
         )
         verdict = DISAGREES
         if exact is not None and exact <= tolerance:
@@ -95,7 +98,11 @@ def crosscheck(
     ``smooth.basis``. Curves on a grid go through a weighted ``prcomp``, and through ``fdata2pc``
     if fda.usc is installed. It needs ``Rscript`` on PATH, and not rpy2.
     """
-    curves, count, lam = as_curves(data), check_count(n_components, "n_components"), check_lambda(lam)
+    curves, count, lam = (
+        as_curves(data),
+        check_count(n_components, "n_components"),
+        check_lambda(lam),
+    )
     space, note = curves.space, ""
     job: dict[str, Any] = {"count": count, "centering": bool(centering)}
     ours: dict[str, Any] = {}
@@ -109,7 +116,9 @@ def crosscheck(
             note = "R's derivatives of monomials and powers are known to be wrong."
     else:
         if lam or space.diagonal_gram is None:
-            raise ValueError("R has no penalised FPCA on a grid. Smooth the curves into a basis first.")
+            raise ValueError(
+                "R has no penalised FPCA on a grid. Smooth the curves into a basis first."
+            )
         fit, values = fpca(curves, count, centering=centering), curves.array("crosscheck")
         weights = np.repeat(space.diagonal_gram, curves.n_variables)
         job |= {"values": values.reshape(len(curves), -1), "weights": weights}
@@ -129,9 +138,11 @@ def crosscheck(
 def _smoothing_arguments(result: SmoothResult) -> dict[str, Any]:
     source = result.source
     if not isinstance(source, FunctionalData) or np.ndim(result.df) or np.isnan(result.lam):
-        raise ValueError("R's smooth.basis needs whole curves and a known lambda: pass result.data.")
+        raise ValueError(
+            "R's smooth.basis needs whole curves and a known lambda: pass result.data."
+        )
     return {
-        "argvals": source.space.points,  # type: ignore[attr-defined]
+        "argvals": source.space.points,
         "y": source.array("crosscheck").swapaxes(0, 1),
         "fdParobj": FdPar(result.data.space, result.penalty, result.lam),
         "wtvec": result.weights,

@@ -37,7 +37,9 @@ def difference(ours: Any, theirs: Any, field: str = "", flip: bool = False) -> f
     if np.squeeze(found).shape != np.squeeze(expected).shape:
         return np.inf
     found, expected = (
-        side.reshape(1, -1) if axis is None else np.moveaxis(side, axis, 0).reshape(side.shape[axis], -1)
+        side.reshape(1, -1)
+        if axis is None
+        else np.moveaxis(side, axis, 0).reshape(side.shape[axis], -1)
         for side in (found.reshape(expected.shape), expected)
     )
     if flip and axis is not None:
@@ -49,7 +51,9 @@ def difference(ours: Any, theirs: Any, field: str = "", flip: bool = False) -> f
 
 def table(header: Sequence[str], rows: Sequence[Sequence[Any]]) -> str:
     """Return an aligned table that is also Markdown."""
-    cells = [[f"{c:.0e}" if isinstance(c, float) else str(c) for c in row] for row in (header, *rows)]
+    cells = [
+        [f"{c:.0e}" if isinstance(c, float) else str(c) for c in row] for row in (header, *rows)
+    ]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     cells.insert(1, ["-" * width for width in widths])
     return "\n".join(f"| {' | '.join(map(str.ljust, row, widths))} |" for row in cells)

@@ -12,10 +12,12 @@ ORACLES = Path(__file__).with_name("oracles.R")
 
 
 def run_script(script: Path, inputs: Any = None, keep: Path | None = None) -> Any:
-    """Run ``Rscript script output.rds oracles.R input.rds``, and return, or ``keep``, the output."""
+    """Run ``Rscript script output.rds oracles.R input.rds``, and return the output."""
     rscript = shutil.which("Rscript")
     if rscript is None:
-        raise OSError("This needs R, but Rscript is not on PATH: conda install -c conda-forge r-fda")
+        raise OSError(
+            "This needs R, but Rscript is not on PATH: conda install -c conda-forge r-fda"
+        )
     with tempfile.TemporaryDirectory() as folder:
         given, output = Path(folder, "input.rds"), keep or Path(folder, "output.rds")
         write_rds(given, inputs, compress=None)

@@ -25,7 +25,7 @@ def as_fd(obj: Any) -> FunctionalData:
 
 def as_basis(obj: Any) -> Basis:
     """Return a basis, or that of curves."""
-    return obj if isinstance(obj, Basis) else as_fd(obj).space  # type: ignore[return-value]
+    return obj if isinstance(obj, Basis) else as_fd(obj).space
 
 
 def as_parameter(obj: Any) -> FdPar:
@@ -41,7 +41,9 @@ def from_columns(values: Any, rows: int, what: str) -> tuple[FloatArray, Any]:
             f"{what} must have {rows} rows and a column for each curve, as in R, but has shape "
             f"{array.shape}."
         )
-    return array[None] if array.ndim == 1 else array.swapaxes(0, 1), getattr(values, "columns", None)
+    return array[None] if array.ndim == 1 else array.swapaxes(0, 1), getattr(
+        values, "columns", None
+    )
 
 
 def named(curves: FunctionalData, fdnames: Any) -> FunctionalData:
@@ -51,7 +53,7 @@ def named(curves: FunctionalData, fdnames: Any) -> FunctionalData:
     argument, sample, value = fdnames.values() if isinstance(fdnames, Mapping) else fdnames
     texts = [entry if isinstance(entry, str) else None for entry in (argument, value, sample)]
     several = np.ndim(value) and len(value) == curves.n_variables > 1
-    names = Names(*texts, tuple(value) if several else None)  # type: ignore[arg-type]
+    names = Names(*texts, tuple(value) if several else None)
     labels = sample if np.ndim(sample) else curves.labels
     return FunctionalData(curves.coefs, curves.space, labels, names=names, copy=False)
 

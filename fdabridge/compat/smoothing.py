@@ -47,7 +47,7 @@ def _weights(wtvec: Any, grid: Grid) -> FloatArray:
 def smooth_basis(
     argvals: Any = None, y: Any = None, fdParobj: Any = None, wtvec: Any = None, fdnames: Any = None
 ) -> Result:
-    """Smooth the columns of ``y``. The result has R's ``fd``, ``df``, ``gcv``, ``SSE`` and so on."""
+    """Smooth the columns of ``y``. The result has ``fd``, ``df``, ``gcv``, ``SSE`` and so on."""
     if y is None or fdParobj is None:
         raise ValueError("smooth_basis needs the values y, and a basis or fdPar.")
     parameter = as_parameter(fdParobj)
@@ -123,7 +123,9 @@ def df2lambda(
         return 0.0
     fewest, most = problem.n_free, problem.frame.shape[1]
     if not fewest < df < most:
-        raise ValueError(f"With these points and this penalty, df lies between {fewest} and {most}.")
+        raise ValueError(
+            f"With these points and this penalty, df lies between {fewest} and {most}."
+        )
 
     def excess(log: float) -> float:
         return problem.count - float(problem.freedom(np.exp(log))) - df

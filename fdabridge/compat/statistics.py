@@ -38,7 +38,9 @@ def var_fd(fdobj1: Any, fdobj2: Any = None) -> Bivariate:
         return Bivariate(by_pairs(surface.coefs), surface.first, surface.second, surface.names)
     first, second = (center_fd(one_variable(side, "var_fd")) for side in (fdobj1, fdobj2))
     if len(first) != len(second) or len(first) < 2:
-        raise ValueError(f"This needs two or more pairs, not {len(first)} and {len(second)} curves.")
+        raise ValueError(
+            f"This needs two or more pairs, not {len(first)} and {len(second)} curves."
+        )
     products = first.array("var_fd").T @ second.array("var_fd")
     return Bivariate(products / (len(first) - 1), first.space, second.space)
 

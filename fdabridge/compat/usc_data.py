@@ -25,7 +25,7 @@ def fdata(
     fdata2d: bool = False,
 ) -> FunctionalData:
     """Return curves on a grid, from a matrix with a row for each or from an ``fd``."""
-    titles = Names(*map((names or {}).get, ("xlab", "ylab")), title=(names or {}).get("main"))  # type: ignore[arg-type,misc]
+    titles = Names(*map((names or {}).get, ("xlab", "ylab")), title=(names or {}).get("main"))
     if isinstance(mdata, FunctionalData) and not isinstance(mdata.space, Basis):
         return mdata
     if isinstance(mdata, FunctionalData) or hasattr(mdata, "fd"):
@@ -63,7 +63,9 @@ def fdata2fd(
     curves, grid = as_fdata(fdataobj)
     create = getattr(bases, f"create_{type_basis or 'bspline'}_basis", None)
     if create is None:
-        raise ValueError(f'type_basis is a kind such as "bspline" or "fourier", not {type_basis!r}.')
+        raise ValueError(
+            f'type_basis is a kind such as "bspline" or "fourier", not {type_basis!r}.'
+        )
     nderiv = check_count(nderiv, "nderiv", minimum=0)
     if nbasis is None:
         nbasis = min(grid.size // 3, (grid.size - basis_options.get("norder", 4) - nderiv) // 2)

@@ -46,8 +46,10 @@ def _result(
     return Result("depth", fields | more | {"fdataobj": curves, "fdataori": reference})
 
 
-def depth_FM(fdataobj: Any, fdataori: Any = None, trim: float = 0.25, scale: bool = False) -> Result:
-    """Return Fraiman-Muniz depths as ``dep``, with ``median``, ``lmed``, ``mtrim`` and ``ltrim``."""
+def depth_FM(
+    fdataobj: Any, fdataori: Any = None, trim: float = 0.25, scale: bool = False
+) -> Result:
+    """Return Fraiman-Muniz ``dep``, with ``median``, ``lmed``, ``mtrim`` and ``ltrim``."""
     curves, reference = _samples(fdataobj, fdataori)
     values, even = curves.array("depth"), np.ones(curves.space.size)
     against = None if curves is reference else reference.array("depth")
@@ -69,7 +71,9 @@ def depth_mode(
     others = (reference.array("depth") - centre) * roots
     bandwidth = _bandwidth(others) if h is None else h
     if not bandwidth > 0:
-        raise ValueError("The bandwidth is 0, as there are too few distinct curves. Give a positive h.")
+        raise ValueError(
+            "The bandwidth is 0, as there are too few distinct curves. Give a positive h."
+        )
 
     def depth_of(sample: FunctionalData) -> FloatArray:
         rows = (sample.array("depth") - centre) * roots

@@ -23,7 +23,9 @@ def P_penalty(tt: Any, P: Any = (0, 0, 1)) -> FloatArray:
     if (steps <= 0).any() or len(weights) > len(steps) + 1:
         raise ValueError(f"P_penalty needs at least {len(weights)} increasing points.")
     scales = 1 / (steps * np.mean(1 / steps))
-    first = sparse.diags_array([-scales, scales], offsets=[0, 1], shape=(len(steps), len(steps) + 1))
+    first = sparse.diags_array(
+        [-scales, scales], offsets=[0, 1], shape=(len(steps), len(steps) + 1)
+    )
     differences = sparse.eye_array(len(steps) + 1, format="csr")
     total = weights[0] * differences
     for weight in weights[1:]:
@@ -49,7 +51,7 @@ def create_pc_basis(
     lambda_: float = 0,
     P: Any = (0, 0, 1),
 ) -> FitResult:
-    """Return the components numbered ``l`` as ``basis``, and the curves they give as ``fdata_est``."""
+    """Return the components numbered ``l`` as ``basis``, and their curves as ``fdata_est``."""
     chosen = np.array([check_count(one, "An entry of l") - 1 for one in np.ravel(l).tolist()])
     return _components(fdataobj, chosen, norm, lambda_, P, as_basis=True)
 
@@ -68,7 +70,9 @@ def _components(
             penalty = P_penalty(grid.points, penalty)
         centred = presmoothed(centred, lam, penalty)
     tall = len(centred) > grid.size
-    directions, singular, _ = np.linalg.svd((triangular_root(centred) if tall else centred).T, False)
+    directions, singular, _ = np.linalg.svd(
+        (triangular_root(centred) if tall else centred).T, False
+    )
     noise = 4 * EPSILON * np.sqrt(max(values.shape)) * (singular[0] + np.linalg.norm(mean.coefs))
     if count > (rank := np.count_nonzero(singular > noise)):
         raise ValueError(f"{count} components were asked for, but the curves have rank {rank}.")
@@ -99,5 +103,7 @@ def _components(
         "u": centred @ directions[:, :count] / singular[:count],
     }
     if as_basis:
-        fields["fdata.est"] = curves.with_coefs(mean.coefs + step**2 * centred @ basis.coefs.T @ basis.coefs)
+        fields["fdata.est"] = curves.with_coefs(
+            mean.coefs + step**2 * centred @ basis.coefs.T @ basis.coefs
+        )
     return FitResult(fit, "fdata.comp", fields, partial(comp_tree, fit, fields))

@@ -69,7 +69,7 @@ class DecompositionEstimator(TransformerMixin, BaseEstimator):
     def _report(self, converged: bool) -> None:
         self.converged_ = converged
         if not converged:
-            message = f"{type(self).__name__} has not converged: raise max_iter, or ask for fewer components."
+            message = "The fit has not converged: raise max_iter, or ask for fewer components."
             warnings.warn(message, ConvergenceWarning, stacklevel=3)
 
     def _labelled(self, scores: Any, labels: Any) -> Any:
@@ -93,5 +93,7 @@ class DecompositionEstimator(TransformerMixin, BaseEstimator):
 
     def _forget(self) -> None:
         """Drop an earlier fit, so that a refit that fails leaves nothing stale."""
-        for name in [name for name in vars(self) if name.endswith("_") or name in ("_fit", "_seen")]:
+        for name in [
+            name for name in vars(self) if name.endswith("_") or name in ("_fit", "_seen")
+        ]:
             delattr(self, name)

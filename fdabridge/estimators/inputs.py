@@ -30,7 +30,11 @@ def read_input(estimator: Any, X: Any, reset: bool, layout: str | None = "rows")
         X = as_float_array(X, "The values")
     if not (is_lazy(X) or isinstance(X, np.memmap)):
         X = check_array(
-            X, dtype=[np.float64, np.float32], ensure_all_finite=False, allow_nd=True, input_name="X"
+            X,
+            dtype=[np.float64, np.float32],
+            ensure_all_finite=False,
+            allow_nd=True,
+            input_name="X",
         )
     validate_data(estimator, X, reset=reset, skip_check_array=True)
     return FunctionalData(X, Grid(np.arange(1.0, X.shape[1] + 1)), copy=False)

@@ -70,7 +70,9 @@ class MeshFPCA(DecompositionEstimator):
     def fit(self, X: Any, y: Any = None) -> Self:
         """Find the components."""
         self._forget()
-        self._fit, self.zero_mean_, self.searches_, converged = mesh_fpca(X, **self.get_params(deep=False))
+        self._fit, self.zero_mean_, self.searches_, converged = mesh_fpca(
+            X, **self.get_params(deep=False)
+        )
         self._report(converged)
         return self
 

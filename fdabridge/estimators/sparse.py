@@ -34,7 +34,11 @@ class SparseFPCA(DecompositionEstimator):
     """
 
     def __init__(
-        self, n_components: int | float | None = None, *, n_basis: int | None = None, max_iter: int = 300
+        self,
+        n_components: int | float | None = None,
+        *,
+        n_basis: int | None = None,
+        max_iter: int = 300,
     ) -> None:
         self.n_components = n_components
         self.n_basis = n_basis
@@ -48,7 +52,11 @@ class SparseFPCA(DecompositionEstimator):
         self._forget()
         data = self._read(X, reset=True)
         found = sparse_fpca(data, self.n_components, n_basis=self.n_basis, max_iter=self.max_iter)
-        self._fit, self.noise_variance_, self.n_iter_ = found.decomposition, found.noise_variance, found.iterations
+        self._fit, self.noise_variance_, self.n_iter_ = (
+            found.decomposition,
+            found.noise_variance,
+            found.iterations,
+        )
         self._report(found.converged)
         return self
 

@@ -71,14 +71,17 @@ def read_csv(
         text = Path(path).expanduser().read_text(encoding)
     except UnicodeError as error:
         raise ValueError(
-            f"{path} is not {encoding.removesuffix('-sig')} text. Save it as CSV UTF-8, or give its "
-            f'encoding, such as encoding="cp1252" or encoding="utf-16" ({error}).'
+            f"{path} is not {encoding.removesuffix('-sig')} text. Save it as CSV UTF-8, or give "
+            f'its encoding, such as encoding="cp1252" or encoding="utf-16" ({error}).'
         ) from None
     hints = Hints(layout, **options)
     try:
         dialect = find_dialect(text, sep, decimal)
         if header is False:
-            names = ["V" + "".join(chr(97 + int(d)) for d in str(at)) for at in range(len(dialect.header))]
+            names = [
+                "V" + "".join(chr(97 + int(d)) for d in str(at))
+                for at in range(len(dialect.header))
+            ]
             dialect = dialect._replace(header=names, end=dialect.start)
         table = Table(_frame(text, dialect, hints), hints, dialect.decimal)
     except (csv.Error, pd.errors.ParserError, pd.errors.ParserWarning) as error:
@@ -121,7 +124,9 @@ def _frame(text: str, dialect: Dialect, hints: Hints) -> pd.DataFrame:
     )
     frame.index += dialect.end
     empty = frame.isna()
-    frame = frame.loc[~empty.all(axis=1), ~(empty.all() & list(map(is_unnamed, names)))].copy()
+    frame = frame.loc[
+        ~empty.all(axis=1), ~(empty.all() & np.array(list(map(is_unnamed, names))))
+    ].copy()
     for at in frame.columns.intersection(labels):
         frame[at] = frame[at].fillna("")
     if "'" in body:
@@ -181,15 +186,26 @@ def write_csv(
         raise ValueError('The separator cannot be the decimal mark. With decimal=",", use sep=";".')
     table = obj if isinstance(obj, pd.DataFrame) else _table(obj, layout, points)
     if table.index.name is not None or not isinstance(table.index, pd.RangeIndex):
-        table = table.reset_index(names=[name or "" for name in table.index.names], allow_duplicates=True)
+        table = table.reset_index(
+            names=[name or "" for name in table.index.names], allow_duplicates=True
+        )
     table = table.copy(deep=False)
     for at, dtype in enumerate(table.dtypes):
         if dtype.kind == "O":
             table.isetitem(at, table.iloc[:, at].astype(object).map(_guarded))
-    names = [str(n).replace(".", decimal) if isinstance(n, float) else _guarded(str(n)) for n in table.columns]
+    names = [
+        str(n).replace(".", decimal) if isinstance(n, float) else _guarded(str(n))
+        for n in table.columns
+    ]
     with atomic_path(Path(path).expanduser()) as temporary:
         table.to_csv(
-            temporary, sep=sep, decimal=decimal, na_rep="NA", header=names, index=False, errors="backslashreplace"
+            temporary,
+            sep=sep,
+            decimal=decimal,
+            na_rep="NA",
+            header=names,
+            index=False,
+            errors="backslashreplace",
         )
 
 

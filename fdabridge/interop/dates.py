@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-_MONTHS = (
-    "january february march april may june july august september october november december"
-).split()
+_MONTHS = [
+    *("january", "february", "march", "april", "may", "june"),
+    *("july", "august", "september", "october", "november", "december"),
+]
 _MONTH_NUMBERS = {
     name[:length]: number for number, name in enumerate(_MONTHS, 1) for length in (3, 4, 9)
 }

@@ -27,7 +27,11 @@ class Dialect(NamedTuple):
 
 def _rows(text: str, sep: str) -> list[tuple[int, int, list[str]]]:
     """Return the first rows that hold anything, with the lines before and up to the end of each."""
-    reader, rows, before = csv.reader(io.StringIO(text), delimiter=sep, skipinitialspace=True), [], 0
+    reader, rows, before = (
+        csv.reader(io.StringIO(text), delimiter=sep, skipinitialspace=True),
+        [],
+        0,
+    )
     for cells in islice(reader, _SAMPLE_ROWS):
         if any(cell.strip() for cell in cells):
             rows.append((before, reader.line_num, [cell.strip() for cell in cells]))

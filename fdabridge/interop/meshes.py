@@ -81,7 +81,9 @@ def write_mesh(path: File, obj: Any, *, nodes: Any = None) -> None:
         functions = dict(zip(names, data.array("a mesh file"), strict=True))
         if len(functions) < len(data):
             raise ValueError("The functions need distinct labels, which name them in the file.")
-    if not _is_gifti(path) and (nodes is not None or (functions and path.suffix.lower() not in _WITH_VALUES)):
+    if not _is_gifti(path) and (
+        nodes is not None or (functions and path.suffix.lower() not in _WITH_VALUES)
+    ):
         raise ValueError(f"Functions go in .gii or {_WITH_VALUES} files, and nodes= in .gii alone.")
     points = np.pad(mesh.vertices, ((0, 0), (0, 3 - mesh.vertices.shape[1])))
     with atomic_path(path) as temporary:
@@ -91,7 +93,9 @@ def write_mesh(path: File, obj: Any, *, nodes: Any = None) -> None:
             return
         gifti = _library("nibabel").gifti
         arrays = [
-            gifti.GiftiDataArray(values[slice(None) if nodes is None else nodes].astype("f4"), meta={"Name": name})
+            gifti.GiftiDataArray(
+                values[slice(None) if nodes is None else nodes].astype("f4"), meta={"Name": name}
+            )
             for name, values in functions.items()
         ] or [
             gifti.GiftiDataArray(points.astype("f4"), "pointset"),

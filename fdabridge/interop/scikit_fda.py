@@ -21,7 +21,9 @@ def from_skfda(data: Any) -> FunctionalData:
         space = parts.pop()
         coefs = data.coefficients.reshape(len(data), data.dim_codomain, -1).mT
     else:
-        raise ValueError(f"This needs an FDataGrid or FDataBasis, not {type(data).__name__} {data.shape}.")
+        raise ValueError(
+            f"This needs an FDataGrid or FDataBasis, not {type(data).__name__} {data.shape}."
+        )
     several, titles = data.dim_codomain > 1, tuple(data.coordinate_names)
     names = Names(
         argument=data.argument_names[0],
@@ -77,7 +79,9 @@ def _write_basis(space: Any) -> tuple[Any, Any]:
     from skfda.representation import basis as theirs
 
     if not isinstance(space, BSpline | Fourier | Monomial | Constant):
-        raise ValueError(f"scikit-fda has no basis like {space!r}. Move the curves with .to(space).")
+        raise ValueError(
+            f"scikit-fda has no basis like {space!r}. Move the curves with .to(space)."
+        )
     kept = np.delete(np.arange(space.n_basis), space.drop)
     if isinstance(space, BSpline):
         return theirs.BSplineBasis(space.domain, order=space.order, knots=space.breaks()), kept

@@ -31,7 +31,10 @@ class BandedMetric(Metric):
         )
         unit = (grid.points - grid.domain[0]) / (grid.domain[1] - grid.domain[0])
         probes = unit ** np.arange(spared)[:, None]
-        if spared and not np.abs(self.components(self.whiten(probes)) - probes).max() < _LARGEST_ERROR:
+        if (
+            spared
+            and not np.abs(self.components(self.whiten(probes)) - probes).max() < _LARGEST_ERROR
+        ):
             raise ValueError(
                 f"With lambda {lam:g}, this penalty on {grid!r} is beyond double precision. Use a "
                 "smaller lambda or order, or a components_basis such as BSpline(domain, 100)."

@@ -101,13 +101,17 @@ def bootstrap(
         times = np.bincount(generator.integers(len(rows), size=len(rows)), minlength=len(rows))
         drawn, shares = coordinates[times > 0], times[times > 0] / len(rows)
         drawn = (drawn - centering * (shares @ drawn)) * np.sqrt(shares)[:, None]
-        values, vectors = eigh(drawn.T @ drawn, subset_by_index=(first, size - 1), check_finite=False)
+        values, vectors = eigh(
+            drawn.T @ drawn, subset_by_index=(first, size - 1), check_finite=False
+        )
         own, order = linear_sum_assignment(np.abs(vectors[:count]), maximize=True)
         turned = vectors[:, order] * np.where(vectors[own, order] < 0, -flips, flips)
         return np.maximum(values[order], 0), turned.T @ shapes
 
     generators = np.random.default_rng(random_state).spawn(n_resamples)
-    lots = [generators[at : at + RESAMPLES_A_TASK] for at in range(0, n_resamples, RESAMPLES_A_TASK)]
+    lots = [
+        generators[at : at + RESAMPLES_A_TASK] for at in range(0, n_resamples, RESAMPLES_A_TASK)
+    ]
     refits = [one for lot in progress(lots, "Bootstrap") for one in parallel_map(refit, lot)]
     values, coefs = map(np.array, zip(*refits, strict=True))
     return Bootstrap(fit, values, coefs.reshape(n_resamples, *fit.components.shape))

@@ -115,13 +115,19 @@ class Decomposition:
         return self.mean.with_coefs(coefs, labels=None if callable(labels) else labels)
 
     def varimax(
-        self, n_components: int | None = None, *, n_points: int = VARIMAX_POINTS, min_gain: float = 0
+        self,
+        n_components: int | None = None,
+        *,
+        n_points: int = VARIMAX_POINTS,
+        min_gain: float = 0,
     ) -> "Decomposition":
         """Rotate the components, or the first few of them, as R's ``varmx.pca.fd`` does.
 
         Curves are compared at ``n_points`` even points, and surfaces at their own.
         """
-        count = check_count(self.n_components if n_components is None else n_components, "The count")
+        count = check_count(
+            self.n_components if n_components is None else n_components, "The count"
+        )
         if count > self.n_components:
             raise ValueError(f"The fit has {self.n_components} components, not {count}.")
         chosen, space = self.components[:count], self.components.space

@@ -40,7 +40,7 @@ def loo_error(
     k + 1 components of the other curves. The other parameters are those of `FPCA`.
     """
     data = as_curves(data)
-    candidates = np.atleast_1d(as_candidates(np.atleast_1d(lams), "loo"))  # type: ignore[arg-type]
+    candidates = np.atleast_1d(as_candidates(np.atleast_1d(lams), "loo"))
     if len(data) < 2 + centering:
         raise ValueError(f"Leaving one out needs at least {2 + centering} curves, not {len(data)}.")
     coefs = data.finite_array("leave-one-out")

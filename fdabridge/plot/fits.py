@@ -55,7 +55,10 @@ def components(fit: Any, which: Any = None, *, ax: Any = None) -> Any:
         zero_line(panel)
         name_panel(panel, curves, variable, "Component")
         spots.append(trace(x, values[:, :, variable]))
-    handles = [entry(name, look["color"], linestyle=look["linestyle"]) for name, look in zip(names, looks, strict=True)]
+    handles = [
+        entry(name, look["color"], linestyle=look["linestyle"])
+        for name, look in zip(names, looks, strict=True)
+    ]
     clear_legend(axes, spots, handles)
     return returned(axes)
 
@@ -76,18 +79,26 @@ def modes(fit: Any, which: Any = None, *, scale: float = 2.0, ax: Any = None) ->
     points, clock = shared_points(fit.mean)
     mean, steps = np.atleast_3d(fit.mean(points))[0], np.atleast_3d(shifts(points))
     axes = panels(ax, variables * len(chosen), len(chosen) if variables > 1 else None)
-    lines = [("mean", 0, INK, "-"), (f"+ {scale:g} sd", 1, RED, "--"), (f"− {scale:g} sd", -1, BLUE, ":")]
+    lines = [
+        ("mean", 0, INK, "-"),
+        (f"+ {scale:g} sd", 1, RED, "--"),
+        (f"− {scale:g} sd", -1, BLUE, ":"),
+    ]
     spots = []
     for place, panel in enumerate(axes):
         variable, column = divmod(place, len(chosen))
         x = positions(panel.xaxis, clock, points)
-        rows = np.array([mean[:, variable] + line[1] * steps[column, :, variable] for line in lines])
+        rows = np.array(
+            [mean[:, variable] + line[1] * steps[column, :, variable] for line in lines]
+        )
         for row, (_, _, colour, dashes) in zip(rows, lines, strict=True):
             panel.plot(x, row, color=colour, linestyle=dashes, linewidth=LINE_WIDTH)
         set_title(panel, component_name(fit, chosen[column]))
         name_panel(panel, fit.mean, variable)
         spots.append(trace(x, rows))
-    clear_legend(axes, spots, [entry(name, colour, linestyle=dashes) for name, _, colour, dashes in lines])
+    clear_legend(
+        axes, spots, [entry(name, colour, linestyle=dashes) for name, _, colour, dashes in lines]
+    )
     return returned(axes)
 
 

@@ -42,10 +42,16 @@ def surface(obj: Any, which: Any = None, *, view: Any = "top", ax: Any = None) -
     triangles, outlines, light = _projected(data.space, view)
     axes = panels(ax, len(data))
     for panel, values, title in zip(axes, data.array("a plot"), titles, strict=True):
-        scale = ScalarMappable(**colour_scale(values, signed=data is not obj or np.nanmin(values) < 0))
+        scale = ScalarMappable(
+            **colour_scale(values, signed=data is not obj or np.nanmin(values) < 0)
+        )
         faces = scale.to_rgba(values[triangles].mean(axis=1))
         faces[:, :3] *= light[:, None]
-        panel.add_collection(PolyCollection(outlines, facecolors=faces, edgecolors=faces, linewidths=0.2, rasterized=True))
+        panel.add_collection(
+            PolyCollection(
+                outlines, facecolors=faces, edgecolors=faces, linewidths=0.2, rasterized=True
+            )
+        )
         panel.autoscale_view()
         panel.set_aspect("equal")
         panel.set_axis_off()
@@ -67,4 +73,8 @@ def _projected(mesh: Mesh, view: Any) -> tuple[Any, FloatArray, FloatArray]:
     triangles = mesh.triangles[np.argsort(seen[mesh.triangles, 2].sum(axis=1))]
     corners = seen[triangles]
     normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
-    return triangles, corners[:, :, :2], 0.55 + 0.45 * np.abs(normals[:, 2]) / np.linalg.norm(normals, axis=1)
+    return (
+        triangles,
+        corners[:, :, :2],
+        0.55 + 0.45 * np.abs(normals[:, 2]) / np.linalg.norm(normals, axis=1),
+    )

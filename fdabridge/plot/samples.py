@@ -79,7 +79,14 @@ def curves(
     spots = []
     for variable, (panel, sample) in enumerate(zip(axes, variables(data), strict=True)):
         x = positions(panel.xaxis, space.clock, space.sample_points())
-        draw_sample(panel, x, sample, colouring, dense, **({"alpha": 0.3} if means and not dense else {}) | style)
+        draw_sample(
+            panel,
+            x,
+            sample,
+            colouring,
+            dense,
+            **({"alpha": 0.3} if means and not dense else {}) | style,
+        )
         if means:
             _draw_means(panel, x, sample, given or one_group(len(data), colouring.colours[0]))
         if source is not None:

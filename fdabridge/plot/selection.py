@@ -16,7 +16,9 @@ def chosen_components(fit: Decomposition, which: Any, default: int) -> list[int]
     if isinstance(which, Real):
         numbers = list(range(1, check_count(which, "The number of components") + 1))
     else:
-        numbers = [check_count(n, "A component's number (PC1 is 1)") for n in np.ravel(which).tolist()]
+        numbers = [
+            check_count(n, "A component's number (PC1 is 1)") for n in np.ravel(which).tolist()
+        ]
     if not numbers or max(numbers) > fit.n_components:
         raise ValueError(
             f"The fit has components 1 to {fit.n_components}, but which is {which!r}. "

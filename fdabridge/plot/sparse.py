@@ -13,7 +13,16 @@ from fdabridge.plot.clocks import positions
 from fdabridge.plot.images import draw_map
 from fdabridge.plot.legends import clear_legend, entry, trace
 from fdabridge.plot.sampling import shared_points
-from fdabridge.plot.style import BAND_ALPHA, BLUE, INK, LINE_WIDTH, MUTED, SEQUENTIAL, literal, set_title
+from fdabridge.plot.style import (
+    BAND_ALPHA,
+    BLUE,
+    INK,
+    LINE_WIDTH,
+    MUTED,
+    SEQUENTIAL,
+    literal,
+    set_title,
+)
 
 _BINS = 60
 
@@ -35,7 +44,9 @@ def trajectories(
     fit = as_decomposition(fit)
     if not isinstance(fit.scorer, Model):
         raise ValueError("plot.trajectories needs a SparseFPCA fit, which knows its uncertainty.")
-    data = as_subjects(data)[slice(6 if ax is None else np.size(ax)) if subjects is None else subjects]
+    data = as_subjects(data)[
+        slice(6 if ax is None else np.size(ax)) if subjects is None else subjects
+    ]
     points, clock = shared_points(fit.mean)
     lower, upper = fit.scorer.bands(data, points, level, simultaneous)
     axes, spots = panels(ax, len(data)), []
@@ -44,7 +55,13 @@ def trajectories(
         panel.fill_between(x, low, high, color=BLUE, alpha=BAND_ALPHA, linewidth=0)
         panel.plot(x, fit.mean(points)[0], color=MUTED, linestyle="--", linewidth=1)
         panel.plot(x, (low + high) / 2, color=BLUE, linewidth=LINE_WIDTH)
-        panel.plot(positions(panel.xaxis, clock, subject.points), subject.values, "o", color=INK, markersize=4)
+        panel.plot(
+            positions(panel.xaxis, clock, subject.points),
+            subject.values,
+            "o",
+            color=INK,
+            markersize=4,
+        )
         set_title(panel, literal(f"{data.names.sample or 'Subject'} {subject.labels[0]}"))
         name_axes(panel, data.names)
         if ax is None and panel is not axes[0]:
@@ -69,7 +86,9 @@ def design(data: Any, *, ax: Any = None) -> Axes:
     if len(times) > _BINS:
         edges = np.linspace(*data.domain, _BINS + 1)
         times, cells = (edges[1:] + edges[:-1]) / 2, np.searchsorted(edges[1:-1], data.points)
-    visits = sparse.csr_array((np.ones(len(cells)), (data.subjects, cells)), (len(data), len(times)))
+    visits = sparse.csr_array(
+        (np.ones(len(cells)), (data.subjects, cells)), (len(data), len(times))
+    )
     pairs = (visits.T @ visits).toarray() - np.diag(visits.sum(axis=0))
     x, y = (positions(axis, data.clock, times) for axis in (ax.xaxis, ax.yaxis))
     norm = LogNorm(1, pairs.max()) if pairs.max() > 100 else None

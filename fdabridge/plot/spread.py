@@ -24,13 +24,19 @@ def covariance(obj: Any, *, correlation: bool = False, ax: Any = None) -> Axes:
     """Draw the covariance surface of curves, the one that a fit implies, or a `Bivariate`."""
     if not isinstance(obj, FunctionalData | Bivariate):
         fit = as_decomposition(obj)
-        shapes = fit.inverse_transform(np.diag(np.sqrt(fit.eigenvalues))).coefs - fit.centre.reshape(fit.mean.shape)
-        obj = Bivariate(np.tensordot(shapes, shapes, (0, 0)), fit.mean.space, fit.mean.space, fit.mean.names)
+        shapes = fit.inverse_transform(
+            np.diag(np.sqrt(fit.eigenvalues))
+        ).coefs - fit.centre.reshape(fit.mean.shape)
+        obj = Bivariate(
+            np.tensordot(shapes, shapes, (0, 0)), fit.mean.space, fit.mean.space, fit.mean.names
+        )
     if obj.coefs.ndim != 2:
         raise ValueError("A covariance plot shows one variable: select it with .variable(...).")
     spaces = [obj.space] * 2 if isinstance(obj, FunctionalData) else [obj.first, obj.second]
     first, second = (interval(space).sample_points() for space in spaces)
-    first, second = (p[np.unique(np.linspace(0, len(p) - 1, _MOST_POINTS).astype(int))] for p in (first, second))
+    first, second = (
+        p[np.unique(np.linspace(0, len(p) - 1, _MOST_POINTS).astype(int))] for p in (first, second)
+    )
     if isinstance(obj, FunctionalData):
         obj.require_finite("a covariance")
         obj = (obj.to(first) if obj.space.size > _MOST_POINTS else obj).covariance()
@@ -48,21 +54,32 @@ def covariance(obj: Any, *, correlation: bool = False, ax: Any = None) -> Axes:
     return ax
 
 
-def boxplot(data: FunctionalData, method: str = "modified_band", *, ax: Any = None, **options: Any) -> Any:
+def boxplot(
+    data: FunctionalData, method: str = "modified_band", *, ax: Any = None, **options: Any
+) -> Any:
     """Draw the functional boxplot. ``method`` and ``options`` are `functional_boxplot`'s."""
     box = functional_boxplot(data, method, **options)
     axes, spots = panels(ax, data.n_variables), []
     rows = np.atleast_3d(np.array([box.median, *box.central, *box.whiskers]))
     count = int(box.outliers.sum())
     for variable, panel in enumerate(axes):
-        x, own = positions(panel.xaxis, interval(data.space).clock, box.points), rows[:, :, variable]
+        x, own = (
+            positions(panel.xaxis, interval(data.space).clock, box.points),
+            rows[:, :, variable],
+        )
         panel.fill_between(x, own[1], own[2], color=BLUE, alpha=0.35, linewidth=0)
         panel.plot(x, own[3:].T, color=BLUE, linewidth=1)
         panel.plot(x, own[0], color=INK, linewidth=2, zorder=3)
         if count:
             outlying = np.atleast_3d(data[box.outliers](box.points))[:, :, variable]
             paths = np.stack(np.broadcast_arrays(x, outlying), axis=-1)
-            draw_paths(panel, paths, one_group(1, RED).colours.repeat(count, 0), linestyle="--", linewidth=0.9)
+            draw_paths(
+                panel,
+                paths,
+                one_group(1, RED).colours.repeat(count, 0),
+                linestyle="--",
+                linewidth=0.9,
+            )
             own = np.vstack([own, outlying])
         name_panel(panel, data, variable)
         spots.append(trace(x, own))
@@ -73,7 +90,7 @@ def boxplot(data: FunctionalData, method: str = "modified_band", *, ax: Any = No
     ]
     if count:
         named = data.labels is not None and count <= 3
-        text = ", ".join(map(str, data[box.outliers].labels)) if named else f"outliers ({count})"  # type: ignore[arg-type]
+        text = ", ".join(map(str, data[box.outliers].labels)) if named else f"outliers ({count})"
         handles.append(entry(text, RED, linestyle="--", linewidth=0.9))
     clear_legend(axes, spots, handles)
     return returned(axes)

@@ -64,16 +64,29 @@ def scores(
     chosen = chosen_components(fit, which, 2)
     table = fit.scores if data is None else fit.transform(data)
     if len(chosen) != 2 or not isinstance(table, np.ndarray):
-        raise ValueError("A score plot needs two components, and scores in memory or data= to score.")
+        raise ValueError(
+            "A score plot needs two components, and scores in memory or data= to score."
+        )
     spots, names, ax = table[:, chosen], fit.labels if data is None else data.labels, single(ax)
-    colouring = one_group(len(spots), BLUE) if groups is None else as_groups(groups, len(spots), names)
-    size, alpha = (np.interp(np.log10(len(spots)), [1.7, 4], ends) for ends in ([24, 3], [0.9, 0.35]))
-    look = {"s": size, "alpha": alpha, "linewidths": 0, "rasterized": len(spots) > MOST_VECTOR_MARKS}
+    colouring = (
+        one_group(len(spots), BLUE) if groups is None else as_groups(groups, len(spots), names)
+    )
+    size, alpha = (
+        np.interp(np.log10(len(spots)), [1.7, 4], ends) for ends in ([24, 3], [0.9, 0.35])
+    )
+    look = {
+        "s": size,
+        "alpha": alpha,
+        "linewidths": 0,
+        "rasterized": len(spots) > MOST_VECTOR_MARKS,
+    }
     shaped = 0 < len(colouring.names) <= len(MARKERS) and len(spots) <= _MOST_SHAPED
     shapes, order = colouring.codes * shaped, mixed_order(len(spots))
     for shape in np.unique(shapes):
         own = order[shapes[order] == shape]
-        ax.scatter(*spots[own].T, c=colouring.colours[colouring.codes[own]], marker=MARKERS[shape], **look)
+        ax.scatter(
+            *spots[own].T, c=colouring.colours[colouring.codes[own]], marker=MARKERS[shape], **look
+        )
     zero_line(ax)
     ax.axvline(0, color=MUTED, linewidth=0.6, zorder=0.5)
     ax.set(xlabel=component_name(fit, chosen[0]), ylabel=component_name(fit, chosen[1]))
@@ -110,7 +123,14 @@ def lambda_search(result: Any, *, ax: Any = None) -> Axes:
         raise ValueError('No lambda was searched for here. Fit with lam="gcv", "loo" or a list.')
     order, ax = np.argsort(search.lams), single(ax)
     lams, errors = search.lams[order], search.errors[order]
-    ax.plot(lams, errors, color=BLUE, linewidth=LINE_WIDTH, marker="o" if len(lams) < 40 else "", markersize=3)
+    ax.plot(
+        lams,
+        errors,
+        color=BLUE,
+        linewidth=LINE_WIDTH,
+        marker="o" if len(lams) < 40 else "",
+        markersize=3,
+    )
     ax.plot(search.best, errors.min(), "o", color=RED)
     if lams[0] > 0:
         ax.set_xscale("log")

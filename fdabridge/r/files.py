@@ -48,7 +48,9 @@ def read_tree(path: File, limits: Limits | None = None) -> tuple[Value, bool]:
         except RFileError as error:
             raise RFileError(f"Cannot read {path}: {error}.") from None
         except MemoryError:
-            raise RFileError(f"Cannot read {path}: it is corrupt, or too large for memory.") from None
+            raise RFileError(
+                f"Cannot read {path}: it is corrupt, or too large for memory."
+            ) from None
         except tuple(errors) as error:
             raise RFileError(f"Cannot read {path}: it is truncated or corrupt ({error}).") from None
 
@@ -97,9 +99,12 @@ def write_rdata(
 def _write(path: File, tree: Value, compress: str | None, **options: Any) -> None:
     if compress and compress not in COMPRESSIONS:
         raise ValueError(f"compress must be None or one of {list(COMPRESSIONS)}, not {compress!r}.")
-    with atomic_path(Path(path).expanduser()) as temporary, temporary.open("wb") as file:
-        with _compressed(file, compress) as stream:
-            dump(tree, stream, **options)
+    with (
+        atomic_path(Path(path).expanduser()) as temporary,
+        temporary.open("wb") as file,
+        _compressed(file, compress) as stream,
+    ):
+        dump(tree, stream, **options)
 
 
 def _compressed(file: IO[bytes], compress: str | None) -> Any:
@@ -107,6 +112,6 @@ def _compressed(file: IO[bytes], compress: str | None) -> Any:
         return nullcontext(file)
     module = import_module(COMPRESSIONS[compress].module)
     if compress == "gzip":
-        # Doubles shrink no further at higher levels. With no name or time, equal data give equal files.
+        # Doubles shrink no further at higher levels. With no name or time, files are repeatable.
         return module.GzipFile("", "wb", compresslevel=1, fileobj=file, mtime=0)
     return module.open(file, "wb")

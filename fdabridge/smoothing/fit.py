@@ -45,11 +45,11 @@ class SmoothResult:
         return dense(self.data.space.penalty(self.penalty)) if self.lam else None
 
     def coefficient_map(self) -> FloatArray | None:
-        """Return R's ``y2cMap``, the matrix from values to coefficients, if the curves share one."""
+        """Return R's ``y2cMap``, from values to coefficients, if the curves share one."""
         if np.ndim(self.df) or np.isnan(self.lam) or not isinstance(self.source, FunctionalData):
             return None
         basis: Any = self.data.space
-        points, penalty = self.source.space.sample_points(), self.penalty if self.lam else None  # type: ignore[attr-defined]
+        points, penalty = self.source.space.sample_points(), self.penalty if self.lam else None
         return SharedPoints(points, basis, penalty, self.weights).coefficient_map(self.lam)
 
     def __repr__(self) -> str:
@@ -161,7 +161,9 @@ def _smooth_grid(
         position = first_row_where(np.isinf, data.coefs)
         if position is not None:
             curve = describe_curve(position, data.labels)
-            raise ValueError(f"There is an infinite value (inf) in {curve}. Make it NaN to omit it.")
+            raise ValueError(
+                f"There is an infinite value (inf) in {curve}. Make it NaN to omit it."
+            )
         fit = _gapped(data, rows, basis, lams, penalty, weights)
     coefs, *each_curve, lam, search = fit
     if data.coefs.ndim == 3:
@@ -227,7 +229,9 @@ def _smooth_subjects(
     data: IrregularData, basis: IntervalSpace, lams: Any, penalty: Any, weights: Any
 ) -> tuple[Any, ...]:
     if weights is not None and not callable(weights):
-        raise ValueError("IrregularData sorts its rows, so give weights as a function of the times.")
+        raise ValueError(
+            "IrregularData sorts its rows, so give weights as a function of the times."
+        )
     solver = OwnPoints(basis, penalty)
     each = np.ones(len(data.points))
     if weights is not None:
@@ -238,7 +242,9 @@ def _smooth_subjects(
     parts = np.split(order, np.flatnonzero(np.diff(np.cumsum(sizes) // BATCH_NUMBERS)) + 1)
 
     def each_batch(function: Callable[..., FloatArray], setting: Any) -> list[FloatArray]:
-        return parallel_map(lambda p: function(solver.subject_batch(data[p], weights), setting), parts)
+        return parallel_map(
+            lambda p: function(solver.subject_batch(data[p], weights), setting), parts
+        )
 
     lam, search = _choose(
         lams,

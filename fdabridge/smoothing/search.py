@@ -25,7 +25,9 @@ def as_candidates(lam: Any, keyword: str) -> float | FloatArray | None:
     """Return a fixed lambda, an array to choose from, or None for the keyword's own range."""
     if isinstance(lam, str):
         if lam.lower() != keyword:
-            raise ValueError(f'lam must be a number, a list of numbers or "{keyword}", not {lam!r}.')
+            raise ValueError(
+                f'lam must be a number, a list of numbers or "{keyword}", not {lam!r}.'
+            )
         return None
     if isinstance(lam, float | int) or not np.ndim(lam):
         return check_lambda(lam.item() if isinstance(lam, np.ndarray) else lam)

@@ -53,7 +53,11 @@ class SharedPoints:
             rough = rough / np.sqrt(roughness[spectrum.null_size :])
         self.n_free = free.shape[1]
         frame, upper = np.linalg.qr(weighted @ free)
-        if self.n_free and (self.count < self.n_free or scaled_condition(upper) > LARGEST_CONDITION):
+        if self.n_free and (
+            self.count < self.n_free or scaled_condition(upper) > LARGEST_CONDITION
+        ):
+            # This names the cause if it lies in the basis itself.
+            basis.gram_root()
             raise underdetermined(basis, rough.size > 0, f"the {self.count} points")
         unit = solve_upper(upper, free.T, transposed=True).T if self.n_free else free
         columns = weighted @ rough

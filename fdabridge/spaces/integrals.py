@@ -77,7 +77,7 @@ def inner_products(
     domain: tuple[float, float] | None = None,
     weight: Any = None,
 ) -> FloatArray:
-    """Return ∫w(L₁φ)(L₂ψ)ᵀ, where the weight w is 1 or a curve. A grid's curves are interpolated."""
+    """Return ∫w(L₁φ)(L₂ψ)ᵀ, where w is 1 or a curve. A grid's curves are interpolated."""
     if domain is None:
         domain = shared_domain(first, second)
     for space in (first, second):

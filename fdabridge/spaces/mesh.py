@@ -110,7 +110,9 @@ class Mesh(Space):
             # A point beside a plane region is outside it, but one beside a surface may be on it.
             outside = misses[best] > (_NEAR if spots.shape[1] == 3 else 1e-9)
             if outside.any() and count >= min(512, len(corners)):
-                raise ValueError(f"The point {spots[left[outside][0]].tolist()} is not on {self!r}.")
+                raise ValueError(
+                    f"The point {spots[left[outside][0]].tolist()} is not on {self!r}."
+                )
             left, count = left[outside], 8 * count
         starts = 3 * np.arange(len(spots) + 1)
         entries = weights.ravel(), self.triangles[found].ravel(), starts
@@ -160,7 +162,9 @@ def _checked_triangles(triangles: Any, count: int) -> NDArray[np.intp]:
         from_one = (numbers.min(), numbers.max()) == (1, count)
         raise ValueError(
             f"Triangle {valid.argmin()} is {numbers[valid.argmin()].tolist()}, but indices must be "
-            f"whole numbers from 0 to {count - 1}." + " R counts from 1: subtract 1." * bool(from_one)
+            f"whole numbers from 0 to {count - 1}."
+            + " R counts from 1: subtract 1."
+            * bool(from_one)
         )
     indices = numbers.astype(np.intp, order="C")
     unused = np.flatnonzero(np.bincount(indices.ravel(), minlength=count) == 0)

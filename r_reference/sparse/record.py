@@ -68,9 +68,6 @@ def medflies(path):
 
 if __name__ == "__main__":
     for name in sys.argv[1:]:
-        if name in DESIGNS:
-            rows = {name: simulated(DESIGNS[name])}
-        else:
-            rows = {"medfly25": medflies(name)}
+        rows = {name: simulated(DESIGNS[name])} if name in DESIGNS else {"medfly25": medflies(name)}
         record = json.loads(RECORD.read_text()) if RECORD.exists() else {}
         RECORD.write_text(json.dumps(record | rows, indent=1) + "\n")

@@ -39,7 +39,9 @@ def test_tables_and_arrays():
     assert (list(scores.columns), list(scores.index)) == (["PC1", "PC2", "PC3"], list(frame.index))
     assert list(pca.transform(fb.from_pandas(frame, "rows")).index) == list(frame.index)
     assert list(pca.inverse_transform(scores).labels) == list(frame.index)
-    assert_close(fb.FPCA(3).fit_transform(values), textbook_fpca(values, fb.Grid(range(9)).gram())[2])
+    assert_close(
+        fb.FPCA(3).fit_transform(values), textbook_fpca(values, fb.Grid(range(9)).gram())[2]
+    )
     with pytest.raises(ValueError, match="another space"):
         pca.transform(values)
 

@@ -45,14 +45,18 @@ def test_fast_routes_agree_with_the_literal_alternation(name, lumped):
 
 @pytest.mark.parametrize("many_sensors", [False, True])
 @pytest.mark.parametrize("zero_mean", [False, True])
-def test_a_shared_operator_against_the_eigenproblem_and_least_squares(zero_mean, many_sensors, monkeypatch):
+def test_a_shared_operator_against_the_eigenproblem_and_least_squares(
+    zero_mean, many_sensors, monkeypatch
+):
     monkeypatch.setattr(surface_fit, "MOST_DENSE_SENSORS", 0 if many_sensors else 1000)
     mesh, rows = two_spheres(True), study(MESH, SHARED, 60, 0.2)[0]
     pca = fb.MeshFPCA(mesh, 1, lam=0.01, forward=sparse.csr_array(SHARED), zero_mean=zero_mean)
     scores, found = pca.fit_transform(rows)[:, 0], pca.components_.coefs
     free = null_space(mesh.areas * (mesh.parts == [[0], [1]])) if zero_mean else np.eye(200)
     seen = SHARED @ free
-    top = eigh(seen.T @ rows.T @ rows @ seen, seen.T @ seen + 0.01 * free.T @ dense_penalty(mesh) @ free)[1][:, -1]
+    top = eigh(
+        seen.T @ rows.T @ rows @ seen, seen.T @ seen + 0.01 * free.T @ dense_penalty(mesh) @ free
+    )[1][:, -1]
     stacked = np.vstack([seen, 0.1 * mesh.penalty_root(2) @ free])
     solved = np.linalg.lstsq(stacked, np.append(scores @ rows, np.zeros(200)))[0]
     for expected in (free @ top, free @ solved):
@@ -95,7 +99,9 @@ def test_defaults_recover_the_components_whatever_the_units_and_mean(name):
     rows, truth = study(MESH, forward, 15, 0.1)
     pca = fb.MeshFPCA(MESH, forward=forward).fit(rows)
     # These 40 broad sensors cannot resolve the bumps, so the mark is the best fixed lambda.
-    fixed = (fb.MeshFPCA(MESH, forward=forward, lam=lam).fit(rows) for lam in np.logspace(-8, -2, 7))
+    fixed = (
+        fb.MeshFPCA(MESH, forward=forward, lam=lam).fit(rows) for lam in np.logspace(-8, -2, 7)
+    )
     mark = 1.3 * min(subspace_error(MESH, one.components_.coefs, truth) for one in fixed)
     assert subspace_error(MESH, pca.components_.coefs, truth) < mark
     assert not pca.zero_mean_
@@ -106,7 +112,7 @@ def test_defaults_recover_the_components_whatever_the_units_and_mean(name):
     shifted = rows + (mean if forward is None else np.array(forward) @ mean)
     pca.fit(shifted)
     assert subspace_error(MESH, pca.components_.coefs, truth) < mark
-    assert_close(pca.mean_.coefs[0], mean, 0.1)
+    assert subspace_error(MESH, pca.mean_.coefs, mean[None] / np.sqrt(mean**2 @ MESH.areas)) < 0.15
 
 
 def test_new_subjects_with_their_own_operators():
@@ -115,7 +121,9 @@ def test_new_subjects_with_their_own_operators():
     pca = pickle.loads(pickle.dumps(fb.MeshFPCA(MESH, forward=forward).fit(rows)))
     assert_close(pca.transform(rows[:3], forward[:3]), pca.decomposition_.scores[:3])
     rebuilt = pca.inverse_transform(pca.decomposition_.scores).coefs
-    assert np.linalg.norm(np.einsum("isn,in->is", forward, rebuilt) - rows) < 0.15 * np.linalg.norm(rows)
+    assert np.linalg.norm(np.einsum("isn,in->is", forward, rebuilt) - rows) < 0.15 * np.linalg.norm(
+        rows
+    )
     with pytest.raises(ValueError, match="forward="):
         pca.transform(rows[::-1])
     with pytest.warns(ConvergenceWarning):

@@ -28,7 +28,7 @@ def test_every_route_solves_the_eigenproblem_on_a_grid(shape, lam, centering):
 @pytest.mark.parametrize("lam", [0, 1e-4])
 @pytest.mark.parametrize("count", [8, 50])
 @pytest.mark.parametrize(
-    "basis", [SPLINES, fb.Fourier((0, 1), 7, period=1.3), fb.Monomial((0, 1), 4)], ids=repr
+    "basis", [SPLINES, fb.Fourier((0, 1), 7, period=1.3), fb.Monomial((-1, 1), 4)], ids=repr
 )
 def test_bases(basis, count, lam):
     coefs = rough_curves(count, basis.size)[0]

@@ -7,7 +7,6 @@ from fdabridge.r.files import read_tree
 RECORDED = Path(__file__).parents[2] / "r_reference" / "objects"
 
 
-
 @pytest.fixture(scope="session")
 def recorded():
     """The trees of the objects that fda and fda.usc made."""

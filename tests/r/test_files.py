@@ -121,8 +121,8 @@ def test_a_real_workspace_opens_whole_and_goes_back(tmp_path, rscript):
 def test_the_data_files_of_installed_packages_against_load(tmp_path, rscript, shared_folder):
     listing = rscript(
         """
-        folders <- c(file.path(list.dirs(.libPaths(), recursive = FALSE), "data"), commandArgs(TRUE))
-        cat(list.files(folders, "[.](rda|RData)$", full.names = TRUE, ignore.case = TRUE), sep = "\n")
+        folders <- c(Sys.glob(file.path(.libPaths(), "*", "data")), commandArgs(TRUE)[1])
+        writeLines(list.files(folders, "[.](rda|RData)$", full.names = TRUE, ignore.case = TRUE))
         # Most packages keep their data in a database, which R saves as a file here.
         for (index in Sys.glob(file.path(folders, "Rdata.rdx"))) {
           lazyLoad(sub("[.]rdx$", "", index), place <- new.env())
@@ -142,7 +142,8 @@ def test_the_data_files_of_installed_packages_against_load(tmp_path, rscript, sh
         # Two copies of an environment are equal, but never identical.
         same <- function(a, b) identical(a, b) || isTRUE(all.equal(a, b, tolerance = 0))
         for (i in seq_along(files)) {
-          ours <- read(file.path(commandArgs(TRUE)[1], paste0(i, ".back"))); theirs <- read(files[i])
+          ours <- read(file.path(commandArgs(TRUE)[1], paste0(i, ".back")))
+          theirs <- read(files[i])
           for (name in names(theirs))
             if (!same(ours[[name]], theirs[[name]])) cat(name, "")
         }
@@ -170,7 +171,9 @@ def test_mutated_files_give_a_value_or_a_clear_error(tmp_path):
     whole, refused = np.frombuffer(path.read_bytes(), np.uint8), 0
     for _ in range(600):
         mutant = whole.copy()
-        mutant[rng.integers(len(whole), size=rng.integers(1, 3))] = rng.choice([0, 1, 2, 13, 127, 255])
+        mutant[rng.integers(len(whole), size=rng.integers(1, 3))] = rng.choice(
+            [0, 1, 2, 13, 127, 255]
+        )
         path.write_bytes(mutant.tobytes())
         try:
             fb.read_rds(path, limits=fb.r.Limits(max_bytes=10**7))

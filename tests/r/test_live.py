@@ -20,15 +20,25 @@ def test_our_objects_work_in_fda():
         fb.r.importr("fda")
         assert_close(fb.r.from_r(r["eval.fd"](5.5, CURVES, harmonic)), CURVES(5.5, harmonic).T)
         assert_close(r["pca.fd"](CURVES, 3).eigenvalues, fb.fpca(CURVES, 3).eigenvalues, 1e-3)
-        show = r("function(x) { pdf(NULL); on.exit(dev.off()); capture.output(plot(x), summary(x)) }")
-        for obj in (CURVES, gait, CURVES.space, fb.r.as_fd(GROWTH), fb.smooth(GROWTH, CURVES.space)):
+        show = r(
+            "function(x) { pdf(NULL); on.exit(dev.off()); capture.output(plot(x), summary(x)) }"
+        )
+        for obj in (
+            CURVES,
+            gait,
+            CURVES.space,
+            fb.r.as_fd(GROWTH),
+            fb.smooth(GROWTH, CURVES.space),
+        ):
             assert len(show(obj))
         for fit in (fb.FPCA(3).fit(CURVES).decomposition_, fb.fpca(GROWTH, 3), fb.fpca(gait, 3)):
             assert len(show(fit))
             turned = r["varmx.pca.fd"](fit)
             assert_close(turned.scores, fit.varimax().scores, 1e-3)
         parameter = fb.r.FdPar(CURVES.space, 2, 0.1)
-        again = r["smooth.basis"](fb.r.to_r(GROWTH.space.points), fb.r.to_r(GROWTH.coefs.T), parameter)
+        again = r["smooth.basis"](
+            fb.r.to_r(GROWTH.space.points), fb.r.to_r(GROWTH.coefs.T), parameter
+        )
         assert_close(again.data.coefs, CURVES.coefs)
 
 

@@ -54,7 +54,9 @@ def test_the_search_finds_the_least_pooled_gcv(case, basis):
     best = found.argmin()
     assert 0 < best < len(lams) - 1
     for at in (best - 20, best, best + 20):
-        _, df, counts, _, errors = one_by_one(values, lams[at], 1 if weights is None else weights, basis)
+        _, df, counts, _, errors = one_by_one(
+            values, lams[at], 1 if weights is None else weights, basis
+        )
         pooled = counts.sum() * errors.sum() / (counts - df).sum() ** 2
         assert found[at] == pytest.approx(pooled, rel=1e-7)
 

@@ -14,7 +14,9 @@ def test_the_laplacian_converges_to_the_spheres_eigenvalues(lumped):
     exact, errors = np.repeat([2, 6, 12], [3, 5, 7]), []
     for nodes in (500, 2000):
         mesh = sphere(nodes, lumped)
-        values = np.sort(eigsh(mesh.stiffness, 20, mesh.mass, sigma=-1, v0=np.cos(np.arange(nodes)))[0])
+        values = np.sort(
+            eigsh(mesh.stiffness, 20, mesh.mass, sigma=-1, v0=np.cos(np.arange(nodes)))[0]
+        )
         errors.append(np.abs(values[1:16] / exact - 1).max())
     assert errors[1] < min(0.01, errors[0] / 3.5)
 

@@ -37,9 +37,13 @@ class Estimate(NamedTuple):
 
 
 def maximise(
-    blocks: list[Block], spectrum: PenaltySpectrum, parameters: Parameters, max_iter: int, lams: FloatArray | None = None
+    blocks: list[Block],
+    spectrum: PenaltySpectrum,
+    parameters: Parameters,
+    max_iter: int,
+    lams: FloatArray | None = None,
 ) -> Estimate:
-    """Climb from a first guess. Steps are solved in the penalty's functions, where P is diagonal."""
+    """Climb from a first guess, in the penalty's functions, where P is diagonal."""
     roughness, functions, coordinates = spectrum
     size, rank = parameters.factors.shape
     turn = np.eye(size * (rank + 1) + 1)
@@ -64,16 +68,24 @@ def maximise(
     converged, iteration = False, 0
     while iteration < max_iter and not converged:
         iteration += 1
-        gradient, information, scatter = map(sum, zip(*(one.derivatives() for one in posteriors), strict=True))
+        gradient, information, scatter = map(
+            sum, zip(*(one.derivatives() for one in posteriors), strict=True)
+        )
         gradient, information = gradient @ turn, turn.T @ information @ turn
         covariance = _inverse(information, lams @ rough)
         ahead = vector + _step(information, lams @ rough, gradient, vector, size)
         used = np.maximum(ranks - lams * (rough @ covariance.diagonal()), 1e-8)
         inner = turn[size:-1] @ covariance @ turn[size:-1].T
-        dispersion = np.vdot(inner, scatter) / np.vdot(covariance[size:-1, size:-1], information[size:-1, size:-1])
-        moves = np.log(used * [1, max(1.0, dispersion) ** 2] / np.maximum(lams * (rough @ ahead**2), 1e-300))
+        dispersion = np.vdot(inner, scatter) / np.vdot(
+            covariance[size:-1, size:-1], information[size:-1, size:-1]
+        )
+        moves = np.log(
+            used * [1, max(1.0, dispersion) ** 2] / np.maximum(lams * (rough @ ahead**2), 1e-300)
+        )
         # Beyond this a lambda changes nothing more, and would only creep towards infinity.
-        moves = np.where((used < 0.02) & (moves > 0), 0.0, moves).clip(-LARGEST_LOG_STEP, LARGEST_LOG_STEP)
+        moves = np.where((used < 0.02) & (moves > 0), 0.0, moves).clip(
+            -LARGEST_LOG_STEP, LARGEST_LOG_STEP
+        )
         lams = lams * np.exp(moves)
         weights = lams @ rough
         if vector[-1] <= np.log(SMALLEST_NOISE) and gradient[-1] < 0:
@@ -94,19 +106,29 @@ def maximise(
             step, slope = step / 2, slope / 2
     df = float(np.vdot(covariance, information))
     covariance = (turn @ covariance @ turn.T)[:-1, :-1]
-    return Estimate(unpack(vector), covariance, likelihood, df, lams, iteration, converged, posteriors)
+    return Estimate(
+        unpack(vector), covariance, likelihood, df, lams, iteration, converged, posteriors
+    )
 
 
 def _step(
-    information: FloatArray, weights: FloatArray, gradient: FloatArray, vector: FloatArray, size: int
+    information: FloatArray,
+    weights: FloatArray,
+    gradient: FloatArray,
+    vector: FloatArray,
+    size: int,
 ) -> FloatArray:
     """Return the scoring step. It is kept from turning the factors, which changes nothing."""
     factors = vector[size:-1].reshape(-1, size)
     turns = np.zeros((len(factors) * (len(factors) - 1) // 2, len(vector)))
     for turn, (a, b) in zip(turns, combinations(range(len(factors)), 2), strict=True):
         turn[size:-1].reshape(-1, size)[[a, b]] = factors[b], -factors[a]
-    diagonal = information.diagonal() + weights
-    turns *= diagonal / np.sqrt(turns**2 @ diagonal + 1e-300)[:, None]
+    # A turn is measured as a change of the mean would be, under the factors' penalty.
+    metric = information[:size, :size] + np.diag(weights[size : 2 * size])
+    pulls = np.pad(
+        (turns[:, :-1].reshape(-1, size) @ metric).reshape(-1, len(vector) - 1), ((0, 0), (0, 1))
+    )
+    turns = pulls / np.sqrt(np.abs(np.vecdot(pulls, turns)) + 1e-300)[:, None]
     return _inverse(information + turns.T @ turns, weights) @ (gradient - weights * vector)
 
 

@@ -14,8 +14,8 @@ from fdabridge.pca.eigen import Wanted, identical_curves
 from fdabridge.pca.metric import signs
 from fdabridge.pca.sparse.model import Model, as_subjects
 from fdabridge.pca.sparse.noise import Observations
-from fdabridge.pca.sparse.rounds import Candidate, fit_rank
 from fdabridge.pca.sparse.ranks import choose_rank
+from fdabridge.pca.sparse.rounds import Candidate, fit_rank
 from fdabridge.spaces import BSpline
 from fdabridge.spaces.spectrum import penalty_spectrum
 from fdabridge.threads import single_threaded
@@ -58,7 +58,9 @@ def sparse_fpca(
     with single_threaded():
         fit = partial(fit_rank, observations, spectrum, max_iter=max_iter)
         best = choose_rank(fit, ranks, unit.gram_root())
-    noise = best.estimate.parameters.noise * np.exp(observations.log_variances(best.noise_shape)).mean()
+    noise = (
+        best.estimate.parameters.noise * np.exp(observations.log_variances(best.noise_shape)).mean()
+    )
     return _result(data, basis, level, scale, best, noise, wanted)
 
 
@@ -66,7 +68,7 @@ def _identifying_times(data: IrregularData) -> Any:
     """Return the distinct times, if the design can tell a covariance from noise."""
     seen = np.flatnonzero(data.counts)
     repeated = data.points[data.offsets[seen + 1] - 1] > data.points[data.offsets[seen]]
-    times = np.unique(data.points)
+    times, first, places = np.unique(data.points, return_index=True, return_inverse=True)
     if len(times) < 2:
         raise ValueError("All observations are at one time, so they cannot identify a covariance.")
     if np.count_nonzero(repeated) < 3:
@@ -76,7 +78,8 @@ def _identifying_times(data: IrregularData) -> Any:
         )
     if len(times) == 2:
         raise ValueError("Two distinct times cannot identify a covariance function and the noise.")
-    if not np.ptp(data.values):
+    one_curve = np.array_equal(data.values[first][places], data.values)
+    if not np.ptp(data.values) or (one_curve and len(data.points) >= 2 * len(times)):
         raise identical_curves()
     return times
 
@@ -95,7 +98,13 @@ def _splines(data: IrregularData, times: Any, n_basis: int | None, rank: int) ->
 
 
 def _result(
-    data: IrregularData, basis: BSpline, level: float, scale: float, best: Candidate, noise: float, wanted: Wanted
+    data: IrregularData,
+    basis: BSpline,
+    level: float,
+    scale: float,
+    best: Candidate,
+    noise: float,
+    wanted: Wanted,
 ) -> SparseFit:
     estimate = best.estimate
     mean, factors, _ = estimate.parameters
@@ -104,7 +113,9 @@ def _result(
     count = wanted.among(lengths**2, lengths @ lengths)
     flips = signs(directions.T)
     to_scores = (turn.T * lengths * flips)[:, :count]
-    model = Model(basis, level, scale, estimate.parameters, best.noise_shape, estimate.covariance, to_scores)
+    model = Model(
+        basis, level, scale, estimate.parameters, best.noise_shape, estimate.covariance, to_scores
+    )
     components = solve_upper(root, directions * flips).T[:count]
     decomposition = Decomposition(
         FunctionalData(level + scale * mean, basis, ["mean"], names=data.names),
@@ -118,4 +129,6 @@ def _result(
         scorer=model,
         scores_are_coefficients=True,
     )
-    return SparseFit(decomposition, model, noise * scale**2, estimate.iterations, estimate.converged)
+    return SparseFit(
+        decomposition, model, noise * scale**2, estimate.iterations, estimate.converged
+    )

@@ -115,7 +115,7 @@ class Posterior:
         return self.block.project(self.residuals / self.parameters.noise)[:, :, 0]
 
     def derivatives(self) -> tuple[FloatArray, FloatArray, FloatArray]:
-        """Return the gradient, the Fisher information, and the scatter of subjects' gradients in Θ."""
+        """Return the gradient, the information, and the scatter of subjects' gradients in Θ."""
         noise, spread = self.parameters.noise, self.covariance
         count, size, rank = self.projected.shape
         gains, pulls = self.gains(), self.pulls()

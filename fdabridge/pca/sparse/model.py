@@ -22,7 +22,9 @@ def as_subjects(data: Any) -> IrregularData:
     if isinstance(data, FunctionalData):
         return IrregularData.from_matrix(data)
     if not isinstance(data, IrregularData):
-        raise ValueError(f"This needs IrregularData(ids, points, values), not {type(data).__name__}.")
+        raise ValueError(
+            f"This needs IrregularData(ids, points, values), not {type(data).__name__}."
+        )
     return data
 
 
@@ -73,7 +75,10 @@ class Model:
             critical = self._tube(spread, miss)[:, None] if simultaneous else ndtri(1 - miss / 2)
             middles.append((mean + posterior.scores @ factors.T) @ design.T)
             reaches.append(critical * np.sqrt(np.vecdot(design @ spread, design).clip(min=0)))
-        middle, reach = self.level + self.scale * np.vstack(middles), self.scale * np.vstack(reaches)
+        middle, reach = (
+            self.level + self.scale * np.vstack(middles),
+            self.scale * np.vstack(reaches),
+        )
         return middle - reach, middle + reach
 
     def _tube(self, spread: FloatArray, miss: float) -> FloatArray:

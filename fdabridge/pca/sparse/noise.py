@@ -47,7 +47,7 @@ class NoiseStep(NamedTuple):
 def noise_step(
     data: Observations, posteriors: list[Posterior], spectrum: PenaltySpectrum, shape: FloatArray
 ) -> NoiseStep:
-    """Take one penalised scoring step, with the smoothing of best approximate marginal likelihood."""
+    """Take one penalised scoring step, smoothed by approximate marginal likelihood."""
     roughness, functions, _ = spectrum
     free = np.concatenate([1 - one.leverages() for one in posteriors])
     squares = np.concatenate([one.residuals**2 / one.parameters.noise for one in posteriors])

@@ -17,7 +17,9 @@ from fdabridge.progress import progress
 ABOUT_EQUAL = 1.03
 
 
-def choose_rank(fit: Callable[[int], Candidate], ranks: Sequence[int], root: FloatArray) -> Candidate:
+def choose_rank(
+    fit: Callable[[int], Candidate], ranks: Sequence[int], root: FloatArray
+) -> Candidate:
     """Return the final model. ``root`` is that of the splines' Gram matrix."""
     tried: list[Candidate] = []
     for rank in progress(ranks, "Components"):

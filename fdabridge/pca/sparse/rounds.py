@@ -43,7 +43,9 @@ def fit_rank(data: Observations, spectrum: PenaltySpectrum, rank: int, max_iter:
     price = np.log(len(data.offsets) - 1) / 2
     shape, shape_df = np.zeros(len(spectrum.roughness)), 0.0
     blocks = data.blocks(shape)
-    estimate = maximise(blocks, spectrum, first_guess(blocks, spectrum, rank), min(FIRST_ROUND, max_iter))
+    estimate = maximise(
+        blocks, spectrum, first_guess(blocks, spectrum, rank), min(FIRST_ROUND, max_iter)
+    )
     steps = estimate.iterations
     for _ in range(MOST_ROUNDS):
         update = noise_step(data, estimate.posteriors, spectrum, shape)
@@ -63,7 +65,9 @@ def fit_rank(data: Observations, spectrum: PenaltySpectrum, rank: int, max_iter:
         each = np.concatenate([Posterior(block, parameters).held_out_errors() for block in blocks])
         return np.bincount(subjects, each * np.exp(logs))
 
-    incomplete = _leaves_signal(estimate.posteriors, spectrum.functions[:, : rank + SPARE_FUNCTIONS])
+    incomplete = _leaves_signal(
+        estimate.posteriors, spectrum.functions[:, : rank + SPARE_FUNCTIONS]
+    )
     parameters = _unshrunk(estimate.posteriors)
     errors = held_out(parameters)
     # Subjects that fit exactly, such as runs of zeros, make the likelihood's noise too small.
@@ -94,6 +98,10 @@ def _unshrunk(posteriors: list[Posterior]) -> Parameters:
     mean, factors, noise = posteriors[0].parameters
     scores = np.vstack([one.scores for one in posteriors])
     centre = scores.mean(axis=0)
-    scatter = sum(one.covariance.sum(axis=0) for one in posteriors) + (scores - centre).T @ (scores - centre)
+    scatter = sum(one.covariance.sum(axis=0) for one in posteriors) + (scores - centre).T @ (
+        scores - centre
+    )
     values, vectors = np.linalg.eigh(scatter / len(scores))
-    return Parameters(mean + factors @ centre, factors @ (vectors * np.sqrt(values)) @ vectors.T, noise)
+    return Parameters(
+        mean + factors @ centre, factors @ (vectors * np.sqrt(values)) @ vectors.T, noise
+    )

@@ -18,7 +18,9 @@ def first_guess(blocks: list[Block], spectrum: PenaltySpectrum, rank: int) -> Pa
     products = sum((block.design.T @ block.design).toarray() for block in blocks)
     pull = sum(block.values @ block.design for block in blocks)
     ridge = count * (roughness / roughness[min(MEAN_FUNCTIONS, size - 1)] + 1e-9)
-    mean = functions @ np.linalg.solve(functions.T @ products @ functions + np.diag(ridge), pull @ functions)
+    mean = functions @ np.linalg.solve(
+        functions.T @ products @ functions + np.diag(ridge), pull @ functions
+    )
 
     few = min(size, rank + SPARE_FUNCTIONS)
     smooth = functions[:, :few]

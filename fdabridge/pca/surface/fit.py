@@ -55,7 +55,9 @@ def mesh_fpca(
     if not isinstance(mesh, Mesh):
         raise ValueError(f"mesh must be a Mesh(vertices, triangles), not {type(mesh).__name__}.")
     if criterion not in CRITERIA or zero_mean not in (True, False, "auto"):
-        raise ValueError(f'criterion is one of {list(CRITERIA)}, and zero_mean True, False or "auto".')
+        raise ValueError(
+            f'criterion is one of {list(CRITERIA)}, and zero_mean True, False or "auto".'
+        )
     values, labels = as_observations(data, mesh)
     operators, lams = as_operators(forward, values.shape, mesh), as_candidates(lam, "cv")
     count = check_count(n_components, "n_components")
@@ -65,7 +67,9 @@ def mesh_fpca(
     if zero_mean == "auto":
         zero_mean = typical is not None and hides_constants(typical, laplacian)
     many = typical is None or (sparse.issparse(typical) and typical.shape[0] > MOST_DENSE_SENSORS)
-    smoother = (NodeFactors if many and not own else SensorSpectrum)(typical, laplacian, bool(zero_mean))
+    smoother = (NodeFactors if many and not own else SensorSpectrum)(
+        typical, laplacian, bool(zero_mean)
+    )
     average, mean = values.mean(axis=0) * centering, np.zeros(mesh.size)
     if own:
         if criterion != "auto" or (lams is not None and not np.any(lams)):
@@ -79,7 +83,9 @@ def mesh_fpca(
         terms = _own_components(rows, subspace, lams)
     else:
         rows = values - average
-        terms = shared_components(rows, smoother, lams, criterion, check_count(n_folds, "n_folds", 2))
+        terms = shared_components(
+            rows, smoother, lams, criterion, check_count(n_folds, "n_folds", 2)
+        )
         if typical is None:
             mean = average
         elif average.any():
@@ -93,7 +99,11 @@ def mesh_fpca(
     if (vanished := lengths <= 1e-12 * lengths[0]).any():
         raise ValueError(f"n_components is {count}, but nothing is left after {vanished.argmax()}.")
     functions = np.vstack([mean, shapes * (signs(shapes * mesh.areas) / lengths)[:, None]])
-    seen = np.stack([subspace.signals_of(f) for f in functions], 1) if own else signals(operators, functions)
+    seen = (
+        np.stack([subspace.signals_of(f) for f in functions], 1)
+        if own
+        else signals(operators, functions)
+    )
     chosen = np.array([term.lam for term in found])
     penalties = chosen * np.vecdot(laplacian.penalise(functions[1:]), functions[1:])
     offset = average - seen[:, 0].mean(axis=0)
@@ -120,7 +130,9 @@ def _decomposition(
     shares, loadings = -np.diff(left) / left[0], None
     if direct:
         shares = variances * len(rows) / np.vdot(mesh.apply_gram(rows), rows)
-        loadings = np.linalg.solve(np.tril(seen[0] @ seen[0].T) + np.diag(scorer.penalties), seen[0])
+        loadings = np.linalg.solve(
+            np.tril(seen[0] @ seen[0].T) + np.diag(scorer.penalties), seen[0]
+        )
     return Decomposition(
         FunctionalData(scorer.functions[:1], mesh, ["mean"]),
         FunctionalData(scorer.functions[1:], mesh, component_labels(len(lams))),

@@ -22,7 +22,9 @@ def as_observations(data: Any, mesh: Mesh) -> tuple[FloatArray, Any]:
     labels = data.index if hasattr(data, "columns") else getattr(data, "labels", None)
     if isinstance(data, FunctionalData):
         if not mesh.matches(data.space):
-            raise ValueError(f"The functions are on {data.space!r}, and the fit on another, {mesh!r}.")
+            raise ValueError(
+                f"The functions are on {data.space!r}, and the fit on another, {mesh!r}."
+            )
         data = data.array("MeshFPCA")
     if hasattr(data, "__dask_graph__"):
         raise ValueError("MeshFPCA cannot run lazily. If the array fits in memory, .compute() it.")
@@ -56,7 +58,11 @@ def as_operators(forward: Any, shape: tuple[int, ...], mesh: Mesh) -> Any:
 
 
 def _operator(matrix: Any, shape: tuple[int, int], name: str) -> Any:
-    matrix = sparse.csr_array(matrix, dtype=float) if sparse.issparse(matrix) else as_float_array(matrix, name)
+    matrix = (
+        sparse.csr_array(matrix, dtype=float)
+        if sparse.issparse(matrix)
+        else as_float_array(matrix, name)
+    )
     if matrix.shape != shape:
         raise ValueError(f"{name} has shape {matrix.shape}, but (sensors, nodes) is {shape}.")
     with np.errstate(invalid="ignore", over="ignore"):

@@ -15,10 +15,17 @@ def signals(operators: Any, functions: FloatArray) -> FloatArray:
     """Return Kᵢc, as (subjects, functions, sensors). Subjects that share an operator are one."""
     if operators is None:
         return functions[None]
-    return np.array([(one @ functions.T).T for one in (operators if isinstance(operators, list) else [operators])])
+    return np.array(
+        [
+            (one @ functions.T).T
+            for one in (operators if isinstance(operators, list) else [operators])
+        ]
+    )
 
 
-def deflate(rows: FloatArray, seen: FloatArray, penalties: FloatArray) -> tuple[FloatArray, FloatArray]:
+def deflate(
+    rows: FloatArray, seen: FloatArray, penalties: FloatArray
+) -> tuple[FloatArray, FloatArray]:
     """Return scores, and the sum of squares that is left before and after each component."""
     scores, left = np.empty((len(rows), len(penalties))), [np.vdot(rows, rows)]
     for number, penalty in enumerate(penalties):
@@ -58,6 +65,6 @@ class Scorer:
             raise ValueError("Each subject has an operator, so pass the new subjects' as forward=.")
         if values.shape[1] != len(self.offset):
             raise ValueError(
-                f"The fit has {len(self.offset)} sensors, but the observations have shape {values.shape}."
+                f"The fit has {len(self.offset)} sensors, but the data have shape {values.shape}."
             )
         return deflate(values - seen[:, 0] - self.offset, seen[:, 1:], self.penalties)[0]

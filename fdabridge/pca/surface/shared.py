@@ -81,16 +81,25 @@ class Chooser:
             # A factorisation is dear, so there the search walks downhill from the middle.
             grid = self.smoother.candidates().tolist()
             walk = isinstance(self.smoother, NodeFactors)
-            tried = {at: self.error(grid[at]) for at in ([len(grid) // 2] if walk else range(0, len(grid), 4))}
+            tried = {
+                at: self.error(grid[at])
+                for at in ([len(grid) // 2] if walk else range(0, len(grid), 4))
+            }
             for step in (2, 1):
                 while True:
                     best = min(tried, key=tried.__getitem__)
-                    new = [at for at in (best - step, best + step) if at in range(len(grid)) and at not in tried]
+                    new = [
+                        at
+                        for at in (best - step, best + step)
+                        if at in range(len(grid)) and at not in tried
+                    ]
                     if not new:
                         break
                     tried[new[0]] = self.error(grid[new[0]])
             errors = {grid[at]: tried[at] for at in sorted(tried)}
-        return LambdaSearch(np.array(list(errors)), np.array(list(errors.values())), CRITERIA[self.criterion])
+        return LambdaSearch(
+            np.array(list(errors)), np.array(list(errors.values())), CRITERIA[self.criterion]
+        )
 
     def _least_risk(self, lams: FloatArray) -> LambdaSearch:
         assert isinstance(self.smoother, SensorSpectrum)

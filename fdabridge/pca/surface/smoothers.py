@@ -38,7 +38,6 @@ class Smoother(Protocol):
         """Return the trace of H."""
 
 
-
 class SensorSpectrum:
     """For few sensors: K R⁺Kᵀ = U diag(d) Uᵀ, from one factorisation, serves every lambda."""
 
@@ -48,7 +47,10 @@ class SensorSpectrum:
         mesh = laplacian.mesh
         if mesh.lumped:
             self._potentials *= np.sqrt(mesh.areas)
-        kernel = self._potentials @ (self._potentials if mesh.lumped else mesh.apply_gram(self._potentials)).T
+        kernel = (
+            self._potentials
+            @ (self._potentials if mesh.lumped else mesh.apply_gram(self._potentials)).T
+        )
         #: The constants that are free, and their signals.
         self.constants = laplacian.constants[: 0 if zero_mean else None]
         signals = dense(operator @ self.constants.T)
@@ -66,7 +68,9 @@ class SensorSpectrum:
         self._free = frame[:, : self.n_free]
 
     def candidates(self) -> FloatArray:
-        return log_range(max(self.values[0] / 100, 1e-13 * self.values[-1]), 10 * self.values[-1], 8)
+        return log_range(
+            max(self.values[0] / 100, 1e-13 * self.values[-1]), 10 * self.values[-1], 8
+        )
 
     @cached_property
     def sizes(self) -> FloatArray:
@@ -87,7 +91,9 @@ class SensorSpectrum:
     def pulled_back(self, rows: FloatArray) -> FloatArray:
         """Return rows times K R⁺."""
         mesh, mixed = self.laplacian.mesh, rows @ self._potentials
-        return self.laplacian.inverse(mixed * np.sqrt(mesh.areas) if mesh.lumped else mesh.apply_gram(mixed))
+        return self.laplacian.inverse(
+            mixed * np.sqrt(mesh.areas) if mesh.lumped else mesh.apply_gram(mixed)
+        )
 
     def functions(self, rows: FloatArray, lam: float) -> FloatArray:
         rough = self.pulled_back(rows @ self.vectors / (self.values + lam) @ self.vectors.T)
@@ -185,5 +191,7 @@ class NodeFactors:
         return functions if self.direct else functions @ self.operator.T
 
     def trace(self, lam: float) -> float:
-        probes = np.random.default_rng(0).choice([-1.0, 1.0], (TRACE_PROBES, self.operator.shape[0]))
+        probes = np.random.default_rng(0).choice(
+            [-1.0, 1.0], (TRACE_PROBES, self.operator.shape[0])
+        )
         return float(np.vdot(probes, self.fitted(probes, lam))) / TRACE_PROBES

@@ -25,12 +25,14 @@ MOST_ALTERNATIONS = 200
 
 
 def typical_operator(operators: list[Any]) -> Any:
-    """Return the mean operator or, if they are too unlike for that to stand for them, one of them."""
+    """Return the mean operator or, if they are too unlike for that, one of them."""
     mean = operators[0].copy()
     for operator in operators[1:]:
         mean += operator
     mean /= len(operators)
-    return mean if power(mean) > np.mean([power(one) for one in operators[:3]]) / 2 else operators[0]
+    return (
+        mean if power(mean) > np.mean([power(one) for one in operators[:3]]) / 2 else operators[0]
+    )
 
 
 class Subspace:
@@ -70,7 +72,7 @@ class Subspace:
         return self.functions @ (self.mesh.areas * function) @ self.signals
 
     def _start(self, rows: FloatArray) -> tuple[FloatArray, tuple[float, float]]:
-        """Return first scores, and the squares and freedom of the noise, from a fit to each subject alone."""
+        """Return first scores, and the noise's squares and freedom, from each subject alone."""
         count = min(len(self.functions), max(1, rows.shape[1] // 2))
         frames = np.linalg.qr(self.signals[:, :count].mT)[0]
         left = rows - (rows[:, None] @ frames @ frames.mT)[:, 0]
@@ -81,7 +83,12 @@ class Subspace:
         return top_eigenvector(pulls @ whitened), noise
 
     def _choose(
-        self, products: FloatArray, pull: FloatArray, rough: FloatArray, lams: FloatArray, noise: tuple[float, float]
+        self,
+        products: FloatArray,
+        pull: FloatArray,
+        rough: FloatArray,
+        lams: FloatArray,
+        noise: tuple[float, float],
     ) -> LambdaSearch:
         scale = np.trace(products) / np.trace(rough)
         shares, vectors = eigh(products, products + scale * rough)
@@ -111,7 +118,9 @@ class Subspace:
             if np.abs(function - previous).max() <= TOLERANCE * np.abs(function).max():
                 return Component(function, scores, lam, search)
             left = scores[:, None] * (rows - scores[:, None] * (weights @ self.signals))
-            pull = sum(parallel_map(lambda pair: pair[0] @ pair[1], zip(left, self.operators, strict=True)))
+            pull = sum(
+                parallel_map(lambda pair: pair[0] @ pair[1], zip(left, self.operators, strict=True))
+            )
             self._extend(self._precondition(pull - lam * weights @ self.penalised, lam))
             previous = function
         return Component(previous, scores, lam, search, converged=False)
@@ -120,7 +129,9 @@ class Subspace:
         self, pulls: FloatArray, rough: FloatArray, scores: FloatArray, fixed: bool
     ) -> tuple[FloatArray, FloatArray]:
         for _ in range(MOST_ALTERNATIONS):
-            weights = np.linalg.solve(np.tensordot(scores**2, self.products, 1) + rough, scores @ pulls)
+            weights = np.linalg.solve(
+                np.tensordot(scores**2, self.products, 1) + rough, scores @ pulls
+            )
             if fixed:
                 break
             new = pulls @ weights / (self.products @ weights @ weights + weights @ rough @ weights)

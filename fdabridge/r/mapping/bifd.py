@@ -41,7 +41,9 @@ def write_bifd(surface: Bivariate) -> Vector:
         "coefs": numeric(by_pairs(coefs) if paired else coefs),
         "sbasis": write_basis(carrier(surface.first)),
         "tbasis": write_basis(carrier(surface.second)),
-        "bifdnames": Vector("list", [argument, argument, text("reps"), text(names.value or "values")]),
+        "bifdnames": Vector(
+            "list", [argument, argument, text("reps"), text(names.value or "values")]
+        ),
     }
     result = noted(named_list(fields, ["bifd"]), pairs=flag(True) if paired else None)
     return note_names(result, names, lambda _: Names())

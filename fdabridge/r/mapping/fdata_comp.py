@@ -73,7 +73,7 @@ def read_comp(value: Value) -> Any:
     scores = scores.reshape(len(scores), -1)[:, :count]
     lam = fields.number("lambda") if fields.has("lambda") else 0.0
     penalty = fields.array("P") if lam else None
-    sound = 0 <= chosen.min() and chosen.max() < len(singular) and scores.shape[1] == count
+    sound = chosen.min() >= 0 and chosen.max() < len(singular) and scores.shape[1] == count
     if not sound or mean.space.size != size or (lam and np.shape(penalty) != (size, size)):
         raise fields.error("its $basis, $coefs, $d, $l and $P do not fit together")
     if not isinstance(mean.space, Grid):
@@ -109,8 +109,16 @@ def comp_tree(fit: Decomposition, fields: Mapping[str, Any]) -> Vector:
             columns = fit.names if own else [f"PC{j + 1}" for j in range(field.shape[1])]
             return numeric(field, dimnames=[label_texts(fit.labels), columns])
         if name == "l":
-            return Vector("character", field) if isinstance(field, list) else numeric(field, "integer")
-        return flag(field) if name == "norm" else text(field) if isinstance(field, str) else numeric(field)
+            return (
+                Vector("character", field) if isinstance(field, list) else numeric(field, "integer")
+            )
+        return (
+            flag(field)
+            if name == "norm"
+            else text(field)
+            if isinstance(field, str)
+            else numeric(field)
+        )
 
     return named_list({name: write(name, field) for name, field in fields.items()}, ["fdata.comp"])
 

@@ -45,7 +45,9 @@ def write_operator(operator: DifferentialOperator, domain: Any = None) -> Vector
         for weight in operator.weights
     ]
     weights = Vector("list", [write_fd(curve) for curve in curves])
-    return named_list({"call": None, "nderiv": numeric(operator.order), "bwtlist": weights}, ["Lfd"])
+    return named_list(
+        {"call": None, "nderiv": numeric(operator.order), "bwtlist": weights}, ["Lfd"]
+    )
 
 
 def read_parameter(value: Value) -> FdPar:

@@ -42,7 +42,9 @@ def read_pca(value: Value) -> Decomposition:
         shares[:count],
         scores,
         labels=_labels(fields.dimnames("scores", 0)),
-        centered=_was_centred(mean, components, scores) if centered is None else bool(centered.all()),
+        centered=_was_centred(mean, components, scores)
+        if centered is None
+        else bool(centered.all()),
         spectrum=values[~np.isnan(values)],
         score_parts=parts,
         lam=np.nan if lam is None else lam.item() if lam.size == 1 else lam,

@@ -51,9 +51,9 @@ def _container(value: Vector, convert: Convert) -> RDict | RList:
 def _elements(value: Vector) -> Any:
     """Return a vector's elements, with dates and factors as such and integer NA masked."""
     array, classes = value.array(), value.classes
-    if array.ndim == 1 and classes and value.kind in _NUMBERS:
-        if (special := _classed(value, classes)) is not None:
-            return special
+    classed = array.ndim == 1 and classes and value.kind in _NUMBERS
+    if classed and (special := _classed(value, classes)) is not None:
+        return special
     if value.kind not in ("integer", "logical"):
         return array
     missing = array == NA_INTEGER

@@ -42,7 +42,9 @@ def write_new(obj: Any, convert: Convert) -> Value:
             return Vector("list", [convert(item) for item in obj])
         return _objects(list(obj), convert)
     if isinstance(obj, np.ndarray):
-        return shaped(_flat((obj.A if isinstance(obj, np.matrix) else obj).ravel("F"), convert), obj.shape)
+        return shaped(
+            _flat((obj.A if isinstance(obj, np.matrix) else obj).ravel("F"), convert), obj.shape
+        )
     if (pd := sys.modules.get("pandas")) is not None:
         if isinstance(obj, pd.DataFrame):
             return _table(obj, convert)
@@ -82,9 +84,15 @@ def _flat(array: Any, convert: Convert, zone: str | None = None) -> Vector:
             whole = np.where(missing, NA_INTEGER, array.astype(np.int32))
             return numeric(whole, "logical" if kind == "b" else "integer")
         if size > 2**53:
-            raise ValueError(f"R's numbers cannot hold {size} exactly. Convert it to text or float.")
+            raise ValueError(
+                f"R's numbers cannot hold {size} exactly. Convert it to text or float."
+            )
     if kind in "iufc":
-        filled = np.where(missing, NA_REAL, array.astype(np.result_type(array, 0.0, "f8"))) if masked else array
+        filled = (
+            np.where(missing, NA_REAL, array.astype(np.result_type(array, 0.0, "f8")))
+            if masked
+            else array
+        )
         return numeric(filled, "complex" if kind == "c" else "double")
     if kind not in "OUST":
         raise ValueError(f"R has no counterpart of an array of {array.dtype}.")
@@ -109,7 +117,7 @@ def _objects(items: list[Any], convert: Convert) -> Vector:
     if all_are(datetime.date, np.datetime64) or all_are(datetime.timedelta, np.timedelta64):
         import pandas as pd
 
-        if (index := pd.Index(filled)).dtype == object:
+        if (index := pd.Index(filled)).dtype.kind == "O":
             index = pd.to_datetime(filled, utc=getattr(first, "tzinfo", None) is not None)
         return _column(index.where(~np.array(missing)), convert)
     if all_are(int, float, complex, np.number, np.bool_):
@@ -125,7 +133,9 @@ def _column(column: Any, convert: Convert) -> Vector:
 
     dtype, missing = column.dtype, np.asarray(pd.isna(column))
     if isinstance(dtype, pd.CategoricalDtype):
-        vector = numeric(np.where(missing, NA_INTEGER, pd.Categorical(column).codes.astype(int) + 1), "integer")
+        vector = numeric(
+            np.where(missing, NA_INTEGER, pd.Categorical(column).codes.astype(int) + 1), "integer"
+        )
         vector.attributes["levels"] = character(label_texts(dtype.categories.to_numpy()) or ())
         vector.attributes["class"] = character(["ordered"] * dtype.ordered + ["factor"])
         return vector

@@ -153,7 +153,12 @@ class _Reader:
             return self.remember(value)
         if code == f.ENVIRONMENT:
             self.remember(value).kind = "environment"
-            parts += [source.integer(), (yield self.item()), (yield self.item()), (yield self.item())]
+            parts += [
+                source.integer(),
+                (yield self.item()),
+                (yield self.item()),
+                (yield self.item()),
+            ]
         elif code == f.POINTER:
             self.remember(value).kind = "externalptr"
             parts += [(yield self.item()), (yield self.item())]

@@ -100,7 +100,7 @@ class BinarySource(Source):
 
     def array(self, dtype: np.dtype[Any], count: int) -> NDArray[Any]:
         self.spend(count * dtype.itemsize)
-        result, stored = np.empty(count, dtype), dtype.newbyteorder(self._order)  # type: ignore[call-overload]
+        result, stored = np.empty(count, dtype), dtype.newbyteorder(self._order)
         done = 0
         while done < count:
             if len(self._buffer) - self._at < dtype.itemsize:

@@ -111,7 +111,7 @@ class _Writer:
         if count >= 2**31:
             self.pending += struct.pack(f"{self.order}2I", *divmod(count, 2**32))
         if vector.kind in DTYPES:
-            stored = DTYPES[vector.kind].newbyteorder(self.order)  # type: ignore[call-overload]
+            stored = DTYPES[vector.kind].newbyteorder(self.order)
             if count < _CHUNK:
                 self.pending += values.astype(stored).tobytes()
             else:

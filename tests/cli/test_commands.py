@@ -1,0 +1,121 @@
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import fdabridge as fb
+from benchmarks.sparse_designs import STANDARD
+from fdabridge.cli import main
+from fdabridge.comparison import checking
+from tests.oracles import assert_close
+
+GROWTH = fb.datasets.load_growth().height
+CURVES = fb.smooth(GROWTH, fb.BSpline((1, 18), 12), 0.1).data
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    fb.write_rdata("work.RData", {"heights": GROWTH, "study": {"curves": CURVES}, "n": 93})
+
+    def run(line, status=0):
+        assert main(line.split()) == status
+        printed = capsys.readouterr()
+        return printed.err if status == 2 else printed.out
+
+    return run
+
+
+def test_inspect(run):
+    assert "study$curves  fd: FunctionalData(93 curves, BSpline" in run("inspect work.RData")
+
+
+@pytest.mark.parametrize("layout", ["rows", "columns", "long"])
+def test_convert_there_and_back(run, layout):
+    run(f"convert work.RData a.csv --name heights --to {layout}")
+    run("convert a.csv a.rds")
+    run("convert a.rds b.RData")
+    back = fb.read_rdata("b.RData")["a"]
+    assert np.array_equal(back.coefs, GROWTH.coefs)
+    assert (back.space, list(back.labels)) == (GROWTH.space, list(GROWTH.labels))
+
+
+def test_convert_evaluates_a_basis_and_keeps_a_whole_workspace(run):
+    run("convert work.RData a.csv --name curves --at 1:18:35")
+    assert_close(fb.read_csv("a.csv").coefs, CURVES(np.linspace(1, 18, 35)), 1e-14)
+    run("convert work.RData copy.rda")
+    assert list(fb.read_rdata("copy.rda")) == ["heights", "study", "n"]
+
+
+def test_convert_does_not_load_scikit_learn(run):
+    code = "import sys, fdabridge.cli as cli; cli.main(); print('sklearn' in sys.modules)"
+    command = [sys.executable, "-c", code, "convert", "work.RData", "a.csv", "--name", "heights"]
+    assert subprocess.check_output(command, text=True).endswith("False\n")
+
+
+def test_fpca_writes_everything(run, tmp_path):
+    printed = run(
+        "fpca work.RData --name heights --basis bspline --n-basis 12 --smooth 0.1 -k 2 -o out"
+    )
+    expected = fb.fpca(CURVES, 2)
+    assert str(expected) in printed
+    assert_close(pd.read_csv("out/scores.csv", index_col=0).loc[GROWTH.labels], expected.scores)
+    components = fb.read_csv("out/components.csv")
+    assert_close(components.coefs, expected.components(components.space.points))
+    assert_close(fb.read_rds("out/fpca.rds").transform(CURVES), expected.scores)
+    assert (tmp_path / "out" / "fpca.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_fpca_of_irregular_visits(run):
+    sample = STANDARD.sample(0)
+    data = fb.IrregularData(sample.ids, sample.points, sample.values)
+    fb.write_csv("visits.csv", data)
+    assert "noise variance" in run("fpca visits.csv")
+    assert_close(
+        fb.read_rds("visits-fpca/fpca.rds").scores, fb.SparseFPCA().fit_transform(data), 1e-6
+    )
+
+
+def test_demo(run):
+    assert "R's integration error" in run("demo")
+    assert fb.read_rds("fdabridge-demo/weather_pca.rds").n_components == 4
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("inspect absent.rds", "absent.rds: No such file"),
+        ("fpca work.RData", "--name. The file holds: heights, study$curves"),
+        ("fpca work.RData --name nope", "no object 'nope'"),
+        ("fpca work.RData --name n", "needs curves"),
+        ("fpca work.RData --name heights -k 99", "--components is 99"),
+        ("fpca work.RData --name heights --lam -1", "not negative"),
+        ("convert work.RData work.RData --name n", "would be lost"),
+        ("convert work.RData a.xlsx", "must end in"),
+    ],
+)
+def test_errors_are_one_line(run, line, message):
+    error = run(line, status=2)
+    assert message in error
+    assert error.count("\n") == 1
+
+
+@pytest.mark.live_r
+def test_crosscheck_tells_integration_error_from_disagreement(run, monkeypatch):
+    report = json.loads(run("crosscheck work.RData --name curves --lam 0.5 --json"))
+    verdicts = {finding["quantity"]: finding["verdict"] for finding in report["findings"]}
+    assert (report["ok"], verdicts["scores"]) == (True, "R's integration error")
+    assert "prcomp" in run("crosscheck work.RData --name heights")
+    right = fb.compat.pca_fd
+    monkeypatch.setattr(
+        checking.compat, "pca_fd", lambda curves, *rest: right(curves * 1.00001, *rest)
+    )
+    assert "DISAGREES" in run("crosscheck work.RData --name curves", status=1)
+
+
+def test_crosscheck_without_r(run, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    assert "Rscript is not on PATH" in run("crosscheck work.RData --name curves", status=2)
