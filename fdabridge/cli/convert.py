@@ -26,7 +26,8 @@ def run(options: Namespace) -> int:
         raise ValueError(f"The output must end in .rds, .RData, .rda or .csv, unlike {output}.")
     keep_input(options, output)
     as_table = options.layout or any(table_options(options).values())
-    name, obj = options.name, None
+    name = options.name
+    obj: Any
     if is_table(options.file) or is_table(output) or as_table or options.at:
         obj = load(options)
         if as_table or options.at or options.to:

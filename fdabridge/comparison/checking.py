@@ -142,7 +142,7 @@ def _smoothing_arguments(result: SmoothResult) -> dict[str, Any]:
             "R's smooth.basis needs whole curves and a known lambda: pass result.data."
         )
     return {
-        "argvals": source.space.points,
+        "argvals": source.points,
         "y": source.array("crosscheck").swapaxes(0, 1),
         "fdParobj": FdPar(result.data.space, result.penalty, result.lam),
         "wtvec": result.weights,

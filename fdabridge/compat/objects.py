@@ -25,7 +25,7 @@ def as_fd(obj: Any) -> FunctionalData:
 
 def as_basis(obj: Any) -> Basis:
     """Return a basis, or that of curves."""
-    return obj if isinstance(obj, Basis) else as_fd(obj).space
+    return obj if isinstance(obj, Basis) else as_fd(obj).space  # type: ignore[return-value]
 
 
 def as_parameter(obj: Any) -> FdPar:
@@ -53,7 +53,7 @@ def named(curves: FunctionalData, fdnames: Any) -> FunctionalData:
     argument, sample, value = fdnames.values() if isinstance(fdnames, Mapping) else fdnames
     texts = [entry if isinstance(entry, str) else None for entry in (argument, value, sample)]
     several = np.ndim(value) and len(value) == curves.n_variables > 1
-    names = Names(*texts, tuple(value) if several else None)
+    names = Names(texts[0], texts[1], texts[2], tuple(value) if several else None)
     labels = sample if np.ndim(sample) else curves.labels
     return FunctionalData(curves.coefs, curves.space, labels, names=names, copy=False)
 

@@ -25,7 +25,8 @@ def fdata(
     fdata2d: bool = False,
 ) -> FunctionalData:
     """Return curves on a grid, from a matrix with a row for each or from an ``fd``."""
-    titles = Names(*map((names or {}).get, ("xlab", "ylab")), title=(names or {}).get("main"))
+    names = names or {}
+    titles = Names(names.get("xlab"), names.get("ylab"), title=names.get("main"))
     if isinstance(mdata, FunctionalData) and not isinstance(mdata.space, Basis):
         return mdata
     if isinstance(mdata, FunctionalData) or hasattr(mdata, "fd"):

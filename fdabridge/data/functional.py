@@ -75,6 +75,13 @@ class FunctionalData:
         """How many variables each curve has."""
         return self.coefs.shape[2] if self.coefs.ndim == 3 else 1
 
+    @property
+    def points(self) -> FloatArray:
+        """The points of curves on a grid, as numbers."""
+        if not isinstance(self.space, Grid):
+            raise AttributeError(f"Only curves on a Grid have points, unlike {self!r}.")
+        return self.space.points
+
     def with_coefs(self, coefs: Any, space: Any = None, labels: Any = SAME) -> "FunctionalData":
         """Return other curves with these names. The new array is taken over, not copied."""
         names = self.names

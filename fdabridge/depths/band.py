@@ -6,7 +6,7 @@ hold it only if their strings are each other's opposite, and sorting finds all s
 O(n log n). Only the curves that touch x need to be tried against every other.
 """
 
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +15,7 @@ from fdabridge.checks import FloatArray
 from fdabridge.depths.ranks import count_sides
 from fdabridge.progress import progress
 
-Bits = NDArray[np.uint64]
+Bits: TypeAlias = NDArray[np.uint64]
 
 WORD = 64
 # Words of bits handled at once.

@@ -8,7 +8,7 @@ Counting both sides separately is what makes ties come out right.
 """
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from fdabridge.checks import FloatArray
 from fdabridge.threads import parallel_map
 
-Counts = NDArray[Any]
+Counts: TypeAlias = NDArray[Any]
 PointwiseDepth = Callable[[Counts, Counts, int], FloatArray]
 
 # Values ranked at once: few enough to stay in the cache.

@@ -11,7 +11,7 @@ from fdabridge.smoothing import smooth
 from fdabridge.spaces import IntervalSpace, PenaltyLike
 
 
-class Smoother(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):
+class Smoother(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """Turn noisy values into curves in a basis. ``fit`` chooses lambda; ``transform`` keeps it.
 
     The parameters are those of `smooth`. The output is always `FunctionalData`.

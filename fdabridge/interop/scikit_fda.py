@@ -5,11 +5,12 @@ from typing import Any
 import numpy as np
 
 from fdabridge.data import FunctionalData, Names
-from fdabridge.spaces import Basis, BSpline, Constant, Fourier, Grid, Monomial, ProductGrid
+from fdabridge.spaces import Basis, BSpline, Constant, Fourier, Grid, Monomial, ProductGrid, Space
 
 
 def from_skfda(data: Any) -> FunctionalData:
     """Return the curves of an ``FDataGrid``, or of an ``FDataBasis`` of one argument."""
+    space: Space
     if hasattr(data, "data_matrix") and data.dim_domain <= 2:
         pairs = zip(data.grid_points, data.domain_range, strict=True)
         grids = [Grid(points, limits=limits) for points, limits in pairs]

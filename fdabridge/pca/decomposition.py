@@ -211,7 +211,8 @@ def project(
     apart: bool = False,
 ) -> Any:
     """Return scores, or with ``apart`` each variable's part of them."""
-    count, shape = len(loadings), (len(loadings),)
+    count = len(loadings)
+    shape: tuple[int, ...] = (count,)
     implicit = (np.abs(loadings) @ np.abs(centre)) ** 2 < LARGEST_IMPLICIT_MEAN**2 * variances
     if apart and data.coefs.ndim == 3:
         shape += (data.n_variables,)

@@ -59,7 +59,8 @@ class _Products:
 
     def __init__(self, rows: Any, centre: FloatArray, implicit: bool, metric: Metric) -> None:
         self.rows, self.metric = rows, metric
-        self.before, self.after = (None, centre) if implicit else (centre, 0 * centre)
+        self.before = None if implicit else centre
+        self.after = centre * implicit
 
     def scatter(self, directions: FloatArray) -> FloatArray:
         """Multiply by WᵀW in one pass, which also suits a Dask array."""

@@ -55,7 +55,8 @@ class DiagonalMetric(Metric):
     def whiten(self, rows: FloatArray) -> FloatArray:
         return rows * self.roots
 
-    loadings = whiten
+    def loadings(self, directions: FloatArray) -> FloatArray:
+        return self.whiten(directions)
 
     def components(self, directions: FloatArray) -> FloatArray:
         return directions / self.roots

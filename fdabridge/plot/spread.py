@@ -90,7 +90,11 @@ def boxplot(
     ]
     if count:
         named = data.labels is not None and count <= 3
-        text = ", ".join(map(str, data[box.outliers].labels)) if named else f"outliers ({count})"
+        text = (
+            ", ".join(map(str, np.compress(box.outliers, data.labels)))
+            if named
+            else f"outliers ({count})"
+        )
         handles.append(entry(text, RED, linestyle="--", linewidth=0.9))
     clear_legend(axes, spots, handles)
     return returned(axes)

@@ -76,7 +76,7 @@ def _converter() -> Any:
     # With no default, lists of other classes keep the rule that they have.
     ours.rpy2py_nc_map[robjects.rinterface.ListSexpVector] = conversion.NameClassMap(None, readers)
 
-    class Converter(conversion.Converter):
+    class Converter(conversion.Converter):  # type: ignore[name-defined]
         """Complete on its own, yet adds only our rules to others, whose own rules stay."""
 
         def __radd__(self, other: Any) -> Any:

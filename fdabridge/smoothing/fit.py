@@ -49,7 +49,7 @@ class SmoothResult:
         if np.ndim(self.df) or np.isnan(self.lam) or not isinstance(self.source, FunctionalData):
             return None
         basis: Any = self.data.space
-        points, penalty = self.source.space.sample_points(), self.penalty if self.lam else None
+        points, penalty = self.source.points, self.penalty if self.lam else None
         return SharedPoints(points, basis, penalty, self.weights).coefficient_map(self.lam)
 
     def __repr__(self) -> str:
@@ -153,7 +153,7 @@ def _smooth_grid(
     rows = data.coefs
     if rows.ndim == 3:
         rows = rows.transpose(0, 2, 1).reshape(-1, data.space.size)
-    points = data.space.sample_points()
+    points = data.points
     fit = None
     if weights is None or (weights.ndim == 1 and weights.all()):
         fit = _shared(rows, points, basis, lams, penalty, weights)
@@ -195,7 +195,7 @@ def _gapped(
     data: FunctionalData, rows: Any, basis: IntervalSpace, lams: Any, penalty: Any, weights: Any
 ) -> tuple[Any, ...]:
     solver, size = OwnPoints(basis, penalty), data.space.size
-    design = solver.design(data.space.sample_points())
+    design = solver.design(data.points)
     weights = np.ones(size) if weights is None else weights
     if weights.ndim == 2:
         # Beside their values, weights are cut into the same blocks.

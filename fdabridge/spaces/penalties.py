@@ -20,7 +20,7 @@ _MATRIX_TOLERANCE = 1e-8
 def penalty_terms(penalty: Any) -> list[Term]:
     """Return any way to state a penalty as (weight, operator or matrix) pairs."""
     if isinstance(penalty, DifferentialOperator | Real):
-        return [(1.0, as_operator(penalty))]
+        return [(1.0, as_operator(penalty))]  # type: ignore[arg-type]
     if isinstance(penalty, list | tuple) and penalty and all(map(_is_pair, penalty)):
         terms = [
             (check_lambda(weight) * inner, term)

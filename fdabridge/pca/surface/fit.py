@@ -61,7 +61,7 @@ def mesh_fpca(
     values, labels = as_observations(data, mesh)
     operators, lams = as_operators(forward, values.shape, mesh), as_candidates(lam, "cv")
     count = check_count(n_components, "n_components")
-    require_enough(*values.shape, Wanted(count), centering)
+    require_enough(len(values), values.shape[1], Wanted(count), centering)
     laplacian, own = Laplacian(mesh), isinstance(operators, list)
     typical = typical_operator(operators) if own else operators
     if zero_mean == "auto":

@@ -66,6 +66,8 @@ def read_irregular(value: Value) -> IrregularData:
     """Read what `write_irregular` writes."""
     fields = Fields(value, IRREGULAR)
     subjects = Fields(fields["Ly"], "Ly").value
+    values: list[Any]
+    times: list[Any]
     values, times = (
         [as_floats(own) if isinstance(own, Vector) else [] for own in elements(fields[name])]
         for name in ("Ly", "Lt")

@@ -99,11 +99,9 @@ def read_mfdata(value: Value) -> Any:
     first, variables = parts[0], fields.value.names
     if not variables or variables == numbered("values ", len(parts)):
         variables = None
-    names = first.names._replace(value=None, variables=variables and tuple(map(str, variables)))
+    names = first.names._replace(value=None, variables=tuple(map(str, variables or ())) or None)
     return FunctionalData(
-        np.stack([part.coefs for part in parts], axis=2)
-        if isinstance(first.space, Grid)
-        else np.stack([part.coefs.reshape(-1, *first.space.shape) for part in parts], axis=3),
+        np.stack([part.coefs for part in parts], axis=2),
         first.space,
         first.labels,
         names=with_noted_names(names, fields.value),

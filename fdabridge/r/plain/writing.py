@@ -60,7 +60,8 @@ def write_new(obj: Any, convert: Convert) -> Value:
 
 def _classed(numbers: Any, missing: Any, classes: list[str], **more: str) -> Vector:
     vector = numeric(np.where(missing, NA_REAL, numbers))
-    vector.attributes = {"class": character(classes)} | {k: character([v]) for k, v in more.items()}
+    vector.attributes["class"] = character(classes)
+    vector.attributes.update((name, character([text])) for name, text in more.items())
     return vector
 
 
@@ -142,7 +143,7 @@ def _column(column: Any, convert: Convert) -> Vector:
     if zone := getattr(dtype, "tz", None):
         name = getattr(zone, "key", getattr(zone, "zone", None)) or "UTC"
         return _flat(pd.DatetimeIndex(column).tz_convert(None).to_numpy(), convert, name)
-    if isinstance(dtype, np.dtype) and dtype != object:
+    if isinstance(dtype, np.dtype) and dtype.kind != "O":
         return _flat(np.asarray(column), convert)
     plain = getattr(dtype, "numpy_dtype", None)
     if plain is not None and plain.kind in "biuf":
