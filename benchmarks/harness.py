@@ -15,6 +15,8 @@ from typing import Any
 
 import numpy as np
 
+from fdabridge.comparison import measures
+
 MOST_RUNS = 200
 FEWEST_RUNS = 3
 SECONDS_A_CONTENDER = 0.6
@@ -70,10 +72,12 @@ class Timing:
     peers: list[PeerTiming] = field(default_factory=list)
 
 
-def relative_difference(ours: Any, theirs: Any) -> float:
-    """Return the largest difference between two arrays, over the second's largest entry."""
-    ours, theirs = np.asarray(ours, dtype=float), np.asarray(theirs, dtype=float)
-    return float(np.abs(ours - theirs.reshape(ours.shape)).max() / np.abs(theirs).max())
+relative_difference = measures.difference
+
+
+def sign_free(ours: Any, theirs: Any) -> float:
+    """Return the difference between matrices whose columns have arbitrary signs."""
+    return measures.difference(ours, theirs, "scores", flip=True)
 
 
 def r_peer(

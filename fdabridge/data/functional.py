@@ -161,6 +161,10 @@ class FunctionalData:
         """Return the variance at points, by default a grid's own. The divisor is n - ddof."""
         if points is None and isinstance(self.space, Basis):
             raise ValueError("Give the points at which to find the variance of curves in a basis.")
+        if points is not None and self.coefs.ndim == 2 and len(self) > 4 * self.space.size:
+            # A few rows with the same scatter stand for all the curves.
+            root = Moments.of(self.coefs, "root").spread
+            return ((self.space.design(points) @ root.T) ** 2).sum(axis=1) / self._divisor(ddof)
         values = self.coefs if points is None else self(points)
         squares = Moments.of(values, "diagonal").spread.reshape(values.shape[1:])
         return np.maximum(squares, 0) / self._divisor(ddof)

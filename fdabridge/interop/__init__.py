@@ -7,7 +7,8 @@ __getattr__, __dir__, __all__ = lazy_names(
     {
         "frames": ["from_pandas"],
         "export": ["to_pandas"],
-        "csv_files": ["read_csv", "write_csv"],
+        "csv_reading": ["read_csv"],
+        "csv_writing": ["write_csv"],
         "labelled_arrays": ["from_xarray", "to_xarray"],
         "meshes": ["read_mesh", "write_mesh"],
         "scikit_fda": ["from_skfda", "to_skfda"],

@@ -5,6 +5,8 @@ import re
 from typing import Any
 
 MISSING = ("", "NA", "NaN", "N/A", "#N/A", "<NA>", "NULL", "None", ".", "-", "–", "—")
+#: A spreadsheet runs text that starts like this, unless an apostrophe comes first.
+FORMULA = re.compile(r"'*\s*[-+=@\t\r]")
 _MISSING = {word.lower() for word in MISSING}
 _PLAIN = re.compile(r"[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity)", re.IGNORECASE)
 _GROUPED = {

@@ -1,7 +1,6 @@
 """How a CSV file is laid out: its separator, its decimal mark, and the line its table starts on."""
 
 import csv
-import io
 import re
 from collections import Counter
 from itertools import islice
@@ -10,7 +9,7 @@ from typing import NamedTuple
 from fdabridge.interop.cells import read_number
 
 SEPARATORS = ("\t", ";", ",", "|")
-_SAMPLE_ROWS = 60
+_SAMPLE_ROWS = 30
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+")
 
 
@@ -25,16 +24,16 @@ class Dialect(NamedTuple):
     end: int
 
 
-def _rows(text: str, sep: str) -> list[tuple[int, int, list[str]]]:
+def _rows(lines: list[str], sep: str) -> list[tuple[int, int, list[str]]]:
     """Return the first rows that hold anything, with the lines before and up to the end of each."""
     reader, rows, before = (
-        csv.reader(io.StringIO(text), delimiter=sep, skipinitialspace=True),
+        csv.reader(lines, delimiter=sep, skipinitialspace=True),
         [],
         0,
     )
-    for cells in islice(reader, _SAMPLE_ROWS):
+    for cells in reader:
         if any(cell.strip() for cell in cells):
-            rows.append((before, reader.line_num, [cell.strip() for cell in cells]))
+            rows.append((before, reader.line_num, cells))
         before = reader.line_num
     return rows
 
@@ -44,10 +43,12 @@ def _width(rows: list[tuple[int, int, list[str]]]) -> int:
     return Counter(len(cells) for *_, cells in reversed(rows)).most_common(1)[0][0]
 
 
-def find_dialect(text: str, sep: str | None, decimal: str | None) -> Dialect:
+def find_dialect(text: str, lines: list[str], sep: str | None, decimal: str | None) -> Dialect:
     """Work out what the user has not said. A title above the table is passed over."""
-    sample = text[: 2**24]
-    for separator in [sep] if sep else SEPARATORS:
+    first = next((at for at, line in enumerate(lines) if line.strip()), 0)
+    sample = lines[: first + _SAMPLE_ROWS]
+    present = [one for one in SEPARATORS if any(one in line for line in sample)]
+    for separator in [sep] if sep else present or ",":
         rows = _rows(sample, separator)
         if not rows:
             raise ValueError("The file is empty.")
@@ -60,7 +61,8 @@ def find_dialect(text: str, sep: str | None, decimal: str | None) -> Dialect:
         )
     while len(rows) > 1 and _is_title(rows[0][2], width):
         rows = rows[1:]
-    start, end, header = rows[0]
+    start, end, cells = rows[0]
+    header = [cell.strip() for cell in cells]
     if len(header) == width - 1:
         # R's write.table gives the row names no header.
         header = ["", *header]
@@ -68,7 +70,7 @@ def find_dialect(text: str, sep: str | None, decimal: str | None) -> Dialect:
 
 
 def _is_title(cells: list[str], width: int) -> bool:
-    filled = [cell for cell in cells if cell]
+    filled = [cell for cell in cells if cell.strip()]
     lone_text = len(filled) == 1 and bool(cells[0]) and read_number(cells[0]) is None
     return lone_text or len(cells) < width - 1
 

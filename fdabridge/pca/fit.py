@@ -114,7 +114,13 @@ class Problem:
         few = few and not isinstance(self.components_space, Basis)
         spare_copy = count < width and count * width > LARGEST_COPIED and wanted != Wanted()
         if too_wide or (not lazy and (spare_copy or (few and side > LARGEST_DIRECT))):
-            most = MOST_LAZY_VECTORS if lazy else side if spare_copy else max(side // 3, 200)
+            most = (
+                MOST_LAZY_VECTORS
+                if lazy
+                else side
+                if spare_copy
+                else max(side // 8, 10 * block_size(wanted.number or 1))
+            )
             moments, rows = summarise(data, "diagonal"), data.coefs.reshape(count, width)
             eigen = None
             if wanted != Wanted():

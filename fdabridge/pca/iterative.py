@@ -12,7 +12,6 @@ from fdabridge.data.moments import Moments
 from fdabridge.pca.eigen import SMALLEST_SQUARED, Eigen, Wanted, rounding_floor
 from fdabridge.pca.krylov import block_size, leading_eigenvectors
 from fdabridge.pca.metric import DiagonalMetric, Metric
-from fdabridge.threads import single_threaded
 
 #: A mean up to this many standard deviations is taken out after a product, not before it.
 LARGEST_IMPLICIT_MEAN = 100.0
@@ -63,9 +62,10 @@ class _Products:
         self.after = centre * implicit
 
     def scatter(self, directions: FloatArray) -> FloatArray:
-        """Multiply by WᵀW in one pass, which also suits a Dask array."""
-        with single_threaded():
-            loadings = self.metric.loadings(directions)
+        """Multiply by WᵀW. A Dask array does both products in one pass."""
+        if not is_lazy(self.rows):
+            return self.combined(self.scores(directions))
+        loadings = self.metric.loadings(directions)
         through = partial(_through, loadings=loadings, before=self.before, after=self.after)
         return self.metric.whiten(reduce_rows(through, np.add, self.rows))
 
@@ -85,7 +85,11 @@ class _Products:
 
     def among_curves(self, weights: FloatArray) -> FloatArray:
         """Multiply by WWᵀ, whose vectors are the shorter ones when there are few curves."""
-        loadings = self.metric.loadings(self.combined(weights))
+        return self.scores(self.combined(weights))
+
+    def scores(self, directions: FloatArray) -> FloatArray:
+        """Multiply by Wᵀ."""
+        loadings = self.metric.loadings(directions)
         scores = np.hstack([loadings @ block.T for _, block in self._blocks()])
         return scores - (loadings @ self.after)[:, None]
 

@@ -3,12 +3,14 @@
 e(λ, k) is the mean squared L2 distance of a curve from the first k components of all the others.
 """
 
+from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
 
 from fdabridge.checks import EPSILON, FloatArray
 from fdabridge.data import FunctionalData
+from fdabridge.data.blocks import THREAD_NUMBERS
 from fdabridge.pca.downdate import Downdates, slacks, squared_errors
 from fdabridge.pca.eigen import Wanted, identical_curves, rounding_floor
 from fdabridge.pca.inputs import as_curves, require_enough
@@ -79,9 +81,12 @@ def loo_error(
         found = squared_errors(fit, scores, slack, min(count, rank), tolerance)
         return np.pad(found, (0, count - len(found)), mode="edge")
 
-    step = usable_cores()
+    step = usable_cores() if len(data) * rank * count > THREAD_NUMBERS // 2 else 1
     rounds = [candidates[at : at + step].tolist() for at in range(0, len(candidates), step)]
-    totals = [row for lot in progress(rounds, "Leave-one-out") for row in parallel_map(errors, lot)]
+    with single_threaded() if step == 1 else nullcontext():
+        totals = [
+            row for lot in progress(rounds, "Leave-one-out") for row in parallel_map(errors, lot)
+        ]
     # A curve lies further from the mean of the others than from the mean of all.
     stretch = len(data) / (len(data) - centering)
     return (np.array(totals) + unreachable) * stretch**2 / len(data)

@@ -52,6 +52,7 @@ def test_dates(tmp_path, header):
     ("text", "message"),
     [
         ("", "empty"),
+        (CLEAN + "Total,-2.5,7.25,6\n", "add up the others"),
         ("id,1,2\n", "no rows"),
         (CLEAN + "c,1,2\n", "Line 4 has 3 cells"),
         (CLEAN.replace("5.25", "5.2x"), "'5.2x' in line 3"),
