@@ -180,8 +180,7 @@ DESIGNS = {
 }  # fmt: skip
 
 
-# These had no part in any choice of the method: they were first run once it was fixed.
-HELD_OUT = ("clustered", "schedule", "skewed", "infant", "six", "small")
+# The method was not tuned on clustered, schedule, skewed, infant, six or small.
 
 
 def thinned_medflies(frame, seed):

@@ -1,0 +1,11 @@
+"""Sphinx's settings: sphinx-build docs build/html"""
+
+from fdabridge import __version__ as release  # noqa: F401
+
+project = "fdabridge"
+extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
+default_role = "py:obj"
+myst_heading_anchors = 3
+napoleon_use_ivar = True
+autodoc_typehints = "none"
+autodoc_member_order = "bysource"
