@@ -6,6 +6,8 @@ project = "fdabridge"
 extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
 default_role = "py:obj"
 myst_heading_anchors = 3
-napoleon_use_ivar = True
+# Types such as "array of shape (n, k)" are prose, not references.
+napoleon_use_param = napoleon_use_rtype = False
+napoleon_custom_sections = [("Attributes", "params_style")]
 autodoc_typehints = "none"
 autodoc_member_order = "bysource"

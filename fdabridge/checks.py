@@ -20,7 +20,7 @@ def as_float_array(values: Any, what: str) -> FloatArray:
     if hasattr(values, "isna") and hasattr(values, "to_numpy"):
         plain = values.to_numpy()
         values = np.where(np.asarray(values.isna()), np.nan, plain) if plain.dtype == "O" else plain
-    elif isinstance(values, list | tuple) and values and np.ma.isMaskedArray(values[0]):
+    elif isinstance(values, list | tuple) and np.ma.MaskedArray in set(map(type, values)):
         values = np.ma.stack(values)
     try:
         array = np.asarray(values)

@@ -131,6 +131,7 @@ for (name in names(synthetic)) {
 turned <- each(1e-3, "rotmat", "harmonics", "scores", "values", "varprop")
 case("growth", varmx.pca.fd(exact_pca(children, 3)), turned)
 case("weather", varmx.pca.fd(exact_pca(weather, 4)), turned)
+case("two of four", varmx.pca.fd(exact_pca(children, 4), 2), turned[2:3])
 case("gait", varmx.pca.fd(exact_pca(walks, 3)), turned[1:3])
 
 # ---- FPCA on a grid, for which fda has no function

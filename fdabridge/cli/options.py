@@ -7,6 +7,7 @@ from typing import Any, NoReturn
 from fdabridge import __version__
 
 LAYOUTS = ("rows", "columns", "long")
+MOST_POINTS = 10**7
 
 
 class _Parser(argparse.ArgumentParser):
@@ -26,6 +27,8 @@ def points(text: str) -> list[float]:
     if ":" not in text:
         return [float(part) for part in text.split(",")]
     start, end, count = map(float, text.split(":"))
+    if not 1 <= count <= MOST_POINTS:
+        raise argparse.ArgumentTypeError(f"the count must be from 1 to {MOST_POINTS:,}")
     return [start + (end - start) * step / max(count - 1, 1) for step in range(int(count))]
 
 

@@ -14,6 +14,8 @@ FAILED = 2
 _OPTIONS = "layout|id|time|value|points|ignore|date_format|sep|decimal|encoding"
 _ADVICE = {
     "header=False": "--no-header",
+    "the long layout": "--to long",
+    "or None for all": "or a share such as 0.999",
     "header=True": "--header",
     "fdabridge.smooth": "--basis",
     "SparseFPCA": "--sparse",

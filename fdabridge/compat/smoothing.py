@@ -38,7 +38,11 @@ def _smooth(argvals: Any, y: Any, parameter: Any, lam: float, wtvec: Any) -> Smo
 
 
 def _weights(wtvec: Any, grid: Grid) -> FloatArray:
-    weights = as_float_array(wtvec, "wtvec").ravel()
+    weights = as_float_array(wtvec, "wtvec")
+    diagonal = weights.shape == (grid.size,) * 2 and np.array_equal(
+        weights, np.diag(weights.diagonal())
+    )
+    weights = weights.diagonal() if diagonal else weights.ravel()
     if len(weights) != grid.size or not (np.isfinite(weights).all() and weights.min() >= 0):
         raise ValueError(f"wtvec must hold {grid.size} weights that are not negative, one a point.")
     return weights
@@ -85,7 +89,10 @@ def Data2fd(
     """All but interpolate the columns of ``y``, by default with a cubic spline."""
     if y is None:
         argvals, y = None, argvals
-    argvals = np.linspace(0, 1, len(y)) if argvals is None else argvals
+    if argvals is None:
+        argvals = np.linspace(*((0, 1) if basisobj is None else as_basis(basisobj).domain), len(y))
+    elif np.size(argvals) > np.size(y):
+        argvals, y = y, argvals
     points = np.unique(as_points(argvals))
     if len(points) < 2:
         raise ValueError("Data2fd needs at least two different points.")

@@ -96,7 +96,11 @@ def load_canadian_weather() -> CanadianWeather:
 
 
 def load_gait() -> Gait:
-    """Load the hip and knee angles of 39 walking boys, as bivariate curves: fda's ``gait``."""
+    """Load the hip and knee angles of 39 walking boys, as bivariate curves: fda's ``gait``.
+
+    The Motion Analysis Laboratory at Children's Hospital, San Diego, collected them (Olshen, Biden,
+    Wyatt and Sutherland, 1989).
+    """
     hip, knee = _table("gait_hip"), _table("gait_knee")
     grid = Grid(hip.columns.astype(float), limits=(0, 1))
     names = Names("Share of the gait cycle", "Angle (degrees)", "Child", ("Hip", "Knee"))

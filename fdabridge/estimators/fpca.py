@@ -85,6 +85,8 @@ class FPCA(DecompositionEstimator):
         if isinstance(self.lam, str) or np.ndim(self.lam):
             raise ValueError("Leave-one-out needs all curves at once: give partial_fit one lambda.")
         first = not hasattr(self, "_seen")
+        if not first and getattr(X, "shape", (1,))[0] == 0:
+            return self
         data = as_curves(read_input(self, X, reset=first), self.weights)
         moments = summarise(data, "root")
         if not first:

@@ -2,6 +2,8 @@
 
 from typing import Any, Self
 
+from sklearn.utils.validation import validate_data
+
 from fdabridge.estimators.base import DecompositionEstimator
 from fdabridge.pca.surface import mesh_fpca
 from fdabridge.spaces.mesh import Mesh
@@ -70,6 +72,8 @@ class MeshFPCA(DecompositionEstimator):
     def fit(self, X: Any, y: Any = None) -> Self:
         """Find the components."""
         self._forget()
+        if hasattr(X, "columns"):
+            validate_data(self, X, skip_check_array=True)
         self._fit, self.zero_mean_, self.searches_, converged = mesh_fpca(
             X, **self.get_params(deep=False)
         )
@@ -78,5 +82,7 @@ class MeshFPCA(DecompositionEstimator):
 
     def transform(self, X: Any, forward: Any = None) -> Any:
         """Return the scores of subjects, under their own ``forward`` operators if they have any."""
+        if hasattr(X, "columns") and hasattr(self, "feature_names_in_") and forward is None:
+            validate_data(self, X, reset=False, skip_check_array=True)
         scores = self.decomposition_.transform(X, forward=forward)
         return self._labelled(scores, getattr(X, "labels", None))

@@ -53,6 +53,8 @@ def read_csv(
     -------
     FunctionalData or IrregularData
     """
+    if sep is not None and len(sep) != 1:
+        raise ValueError(f"The separator must be one character, not {sep!r}.")
     if decimal not in (None, ".", ","):
         raise ValueError(f'decimal must be "." or ",", not {decimal!r}.')
     try:
@@ -94,7 +96,7 @@ def read_csv(
 def _frame(lines: list[str], dialect: Dialect, hints: Hints) -> pd.DataFrame:
     """Return the rows that hold anything, indexed by their line numbers."""
     names, ids = list(map(_unguarded, dialect.header)), [str(n).lower() for n in as_list(hints.id)]
-    # 007 and NA must stay as they are in a column of labels.
+    # Labels such as 007 and NA must stay text: a leading space hides them from pandas.
     labels = [
         at for at, name in enumerate(names) if not at or names_curves(name) or name.lower() in ids
     ]
@@ -104,13 +106,15 @@ def _frame(lines: list[str], dialect: Dialect, hints: Hints) -> pd.DataFrame:
         sep=dialect.sep,
         decimal=dialect.decimal,
         header=None,
-        converters=dict.fromkeys(labels, str),
+        converters=dict.fromkeys(labels, " ".__add__),
         na_values=MISSING,
         keep_default_na=False,
         skipinitialspace=True,
         low_memory=False,
     )
     frame.index = numbers
+    for at in labels:
+        frame[at] = frame[at].str[1:]
     for at in [at for at, dtype in enumerate(frame.dtypes) if dtype.kind == "O"]:
         if any(isinstance(cell, str) and cell.startswith("'") for cell in frame[at].unique()):
             frame[at] = frame[at].map(_unguarded)

@@ -91,10 +91,12 @@ def _table(obj: Any, layout: str | None, points: Any) -> pd.DataFrame:
         sample=sample if names_curves(sample) else "curve",
         argument=argument if names_axis(argument) else "point",
     )
+    if obj.labels is None and layout == "columns":
+        obj.labels = np.array([f"curve {number + 1}" for number in range(len(obj))])
     table = to_pandas(obj, layout, points=points)
     if table.columns.names[0] == VARIABLE and table.columns.nlevels == 2:
         parts = {name: table[name] for name in table.columns.unique(0)}
         return pd.concat(parts, names=[VARIABLE]).swaplevel()
     if table.columns.nlevels > 1 or table.index.nlevels > 1:
-        raise ValueError('Surfaces, and several variables in columns, need layout="long".')
+        raise ValueError("Surfaces, and several variables in columns, need the long layout.")
     return table

@@ -61,6 +61,8 @@ def to_pandas(obj: Any, layout: str | None = None, *, points: Any = None) -> pd.
     axes = [pd.Index(g.display(g.points), name=t) for g, t in zip(grids, titles, strict=True)]
     labels, values = _labels(data.labels, len(data), names.sample), np.array(data.array("a table"))
     if layout == "long":
+        if labels.has_duplicates or labels.hasnans:
+            raise ValueError("A long table would merge curves whose labels repeat or are missing.")
         columns = variable_names(data) if values.ndim == 3 else [value]
         keys = [labels.to_flat_index(), *axes]
         index = pd.MultiIndex.from_product(keys, names=[sample, *(t or argument for t in titles)])

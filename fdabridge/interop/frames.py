@@ -6,10 +6,11 @@ import pandas as pd
 
 from fdabridge.data import FunctionalData
 from fdabridge.data.irregular import IrregularData
-from fdabridge.interop.layout import choose_layout
+from fdabridge.interop.layout import choose_layout, may_be_point
 from fdabridge.interop.long import from_long
 from fdabridge.interop.table import Hints, Table
 from fdabridge.interop.wide import from_columns, from_rows
+from fdabridge.interop.words import names_axis, names_curves
 
 
 def from_pandas(
@@ -61,6 +62,12 @@ def from_pandas(
     if isinstance(frame.columns, pd.MultiIndex):
         layout = layout or "rows"
     return read_table(Table(frame, Hints(layout, id, time, value, points, ignore, date_format)))
+
+
+def names_visits(frame: pd.DataFrame) -> bool:
+    """Tell whether a table's columns name both a subject and a time, as only a long one's do."""
+    words = [name for name in frame.columns if isinstance(name, str) and not may_be_point(name)]
+    return any(map(names_curves, words)) and any(map(names_axis, words))
 
 
 def read_table(table: Table) -> FunctionalData | IrregularData:

@@ -5,7 +5,7 @@ import re
 from fdabridge.interop.dates import is_month
 from fdabridge.interop.points import Points, is_monotonic
 from fdabridge.interop.table import Table
-from fdabridge.interop.words import is_unnamed, names_axis, names_curves
+from fdabridge.interop.words import is_unnamed, names_axis, names_curves, names_period
 
 _DEFAULT_PREFIXES = ("X", "V", "x", "v")
 
@@ -92,6 +92,10 @@ def choose_layout(table: Table) -> str:
     first = first_column(table)
     down = is_axis(table, first) and (first in stubs or not header)
     across = header is not None and _is_header_axis(table, header, stubs[0] if stubs else None)
+    if down and header is not None and not across:
+        # A year or a date a row, under 1, 2, 3 or h1, h2, h3, is as often a curve as a point.
+        bare = len(header.affix) <= 1 and names_period(table.names[first])
+        across = bare or names_axis(table.frame.columns.name)
     if across != down:
         return "rows" if across else "columns"
     if hints.points is not None and len(series) != len(table.frame):

@@ -1,5 +1,6 @@
 """Tables with one curve in each row, or in each column."""
 
+import datetime
 import re
 from typing import Any
 
@@ -83,7 +84,17 @@ def _points(table: Table, labels: pd.Index, stubs: list[int]) -> tuple[Any, str 
             f'{listing(labels, 3)}, do not. Transpose it, or give layout="columns" or points=.'
         )
     if points is not None:
-        return points.values, points.affix if names_axis(points.affix) else None
+        values = points.values
+        if (
+            isinstance(values[0], datetime.time)
+            and values[-1] < values[0]
+            and np.sum(values[1:] < values[:-1]) == 1
+        ):
+            raise ValueError(
+                f"The times run past midnight, from {values[0]} to {values[-1]}, and would be put "
+                "out of order. Add their dates, or give points=, such as hours from the start."
+            )
+        return values, points.affix if names_axis(points.affix) else None
     texts = [str(label) for label in labels]
     if any(re.search(r"\d", text) or is_month(text) for text in texts):
         raise unreadable_points(table, texts, "or give points=")

@@ -40,6 +40,11 @@ def names_axis(name: Any) -> bool:
     return bool(_words(name) & _AXIS)
 
 
+def names_period(name: Any) -> bool:
+    """Tell whether a name is that of a stretch of the calendar, which may hold a whole curve."""
+    return bool(_words(name) & {"year", "yr", "month", "week", "date", "day"})
+
+
 def own_name(name: Any) -> str | None:
     """Return the name of a column as the name of an axis."""
     return None if is_unnamed(name) else str(name)

@@ -36,10 +36,11 @@ class Bootstrap:
         """
         from scipy.special import ndtri
 
-        logs = np.log(np.maximum(self.eigenvalues, 1e-12 * self.fit.eigenvalues))
-        middle = 2 * np.log(self.fit.eigenvalues) - logs.mean(axis=0)
-        reach = ndtri((1 + check_level(level)) / 2) * logs.std(axis=0, ddof=1)
-        return np.exp(middle - reach), np.exp(middle + reach)
+        # Ratios stand in for logarithms, which a resample of lower rank would make infinite.
+        ratios = self.eigenvalues / self.fit.eigenvalues
+        middle = self.fit.eigenvalues * np.exp(1 - ratios.mean(axis=0))
+        reach = np.exp(ndtri((1 + check_level(level)) / 2) * ratios.std(axis=0, ddof=1))
+        return middle / reach, middle * reach
 
     def bands(
         self, points: Any, level: float = 0.95, *, simultaneous: bool = False
@@ -108,7 +109,8 @@ def bootstrap(
         turned = vectors[:, order] * np.where(vectors[own, order] < 0, -flips, flips)
         return np.maximum(values[order], 0), turned.T @ shapes
 
-    generators = np.random.default_rng(random_state).spawn(n_resamples)
+    seed = random_state.randint(2**31) if hasattr(random_state, "randint") else random_state
+    generators = np.random.default_rng(seed).spawn(n_resamples)
     lots = [
         generators[at : at + RESAMPLES_A_TASK] for at in range(0, n_resamples, RESAMPLES_A_TASK)
     ]

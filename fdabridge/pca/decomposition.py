@@ -88,9 +88,11 @@ class Decomposition:
     def inverse_transform(self, scores: Any = None) -> FunctionalData:
         """Return the curves with these scores, by default the training curves'.
 
-        They are L2 projections on the components. Fewer columns use fewer components.
+        They are L2 projections on the components. Fewer columns use fewer components, and a
+        table's columns are matched by name.
         """
         labels = self.labels if scores is None else getattr(scores, "index", None)
+        columns = list(getattr(scores, "columns", ()))
         scores = self.scores if scores is None else scores
         if scores is None:
             raise ValueError("This fit kept no scores. Pass those that transform gives.")
@@ -99,7 +101,10 @@ class Decomposition:
             raise ValueError(
                 f"The scores must have shape (curves, {self.n_components}), not {scores.shape}."
             )
-        used = self.components[: scores.shape[1]]
+        named = columns and set(columns) <= set(self.names)
+        used = self.components[
+            list(map(self.names.index, columns)) if named else slice(scores.shape[1])
+        ]
         shapes = used.to(self.mean.space).coefs.reshape(len(used), -1)
         if not self.scores_are_coefficients:
             norms = used.norm()[:, None]
@@ -136,24 +141,23 @@ class Decomposition:
         else:
             values = chosen.coefs
         turn = varimax_rotation(values.reshape(count, -1).T, min_gain=min_gain)
-        return self.rotated(np.eye(self.n_components, count) @ turn)
+        matrix = np.eye(self.n_components)
+        matrix[:count, :count] = turn
+        return self.rotated(matrix)
 
     def rotated(self, matrix: FloatArray) -> "Decomposition":
-        """Return the fit whose components are these times a matrix with orthonormal columns."""
-        used = np.flatnonzero(np.abs(matrix).sum(axis=1))
+        """Return the fit whose components are these times an orthogonal matrix."""
         if self.rotation is None or not isinstance(self.scores, np.ndarray):
             eigenvalues = self.eigenvalues @ matrix**2
         else:
             eigenvalues = np.mean((self.scores @ matrix) ** 2, axis=0)
         coefs = np.tensordot(matrix.T, self.components.coefs, axes=1)
-        parts, labels = self.score_parts, self.components.labels
+        parts = self.score_parts
         return replace(
             self,
-            components=self.components.with_coefs(
-                coefs, labels=None if labels is None else labels[: len(coefs)]
-            ),
+            components=self.components.with_coefs(coefs),
             eigenvalues=eigenvalues,
-            variance_ratio=eigenvalues * self.variance_ratio[used].sum() / eigenvalues.sum(),
+            variance_ratio=eigenvalues * self.variance_ratio.sum() / eigenvalues.sum(),
             scores=None if self.scores is None else self.scores @ matrix,
             score_parts=None if parts is None else (parts.swapaxes(1, 2) @ matrix).swapaxes(1, 2),
             spectrum=None,

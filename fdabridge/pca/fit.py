@@ -20,7 +20,7 @@ from fdabridge.pca.iterative import iterate
 from fdabridge.pca.krylov import block_size
 from fdabridge.pca.metric import Metric, metric_for, signs
 from fdabridge.smoothing.search import LambdaSearch, as_candidates
-from fdabridge.spaces import Basis, PenaltyLike, Space
+from fdabridge.spaces import Basis, Grid, PenaltyLike, Space
 from fdabridge.threads import single_threaded
 
 # Up to this many curves or columns, a direct solver beats iteration.
@@ -58,6 +58,8 @@ class Problem:
         """Check the options, and choose lambda if there is a choice."""
         if not (components_basis is None or isinstance(components_basis, Space)):
             raise ValueError(f"components_basis must be a basis or grid, not {components_basis!r}.")
+        if isinstance(components_basis, Grid):
+            components_basis = components_basis.arrange(np.empty((0, components_basis.size)))[1]
         wanted, lam, search = Wanted.of(n_components), as_candidates(lam, "loo"), None
         if not isinstance(lam, float):
             from fdabridge.pca.loo import search_lambda

@@ -63,10 +63,10 @@ def scores(
     fit = as_decomposition(fit)
     chosen = chosen_components(fit, which, 2)
     table = fit.scores if data is None else fit.transform(data)
-    if len(chosen) != 2 or not isinstance(table, np.ndarray):
-        raise ValueError(
-            "A score plot needs two components, and scores in memory or data= to score."
-        )
+    if len(chosen) != 2:
+        raise ValueError(f"A score plot needs two components, such as which=(1, 2), not {which!r}.")
+    if not isinstance(table, np.ndarray):
+        raise ValueError("This fit holds no scores in memory. Pass some curves to score as data=.")
     spots, names, ax = table[:, chosen], fit.labels if data is None else data.labels, single(ax)
     colouring = (
         one_group(len(spots), BLUE) if groups is None else as_groups(groups, len(spots), names)

@@ -12,6 +12,7 @@ from fdabridge.checks import FloatArray, as_float_array, frozen
 from fdabridge.spaces.axis import as_points, clock_of
 from fdabridge.spaces.base import IntervalSpace, Space
 from fdabridge.spaces.operators import DifferentialOperator
+from fdabridge.spaces.penalties import PenaltyLike, penalty_terms
 from fdabridge.spaces.stencils import band_matrix, derivative_matrix, stencil
 
 
@@ -174,6 +175,14 @@ class Grid(IntervalSpace):
         centred = offsets - middles[:, None]
         band = operator.apply(lambda j: stencil(centred, j), windows[:, 0] + middles)
         return band * np.sqrt(areas)[:, None]
+
+    def penalty_root(self, penalty: PenaltyLike = 2) -> Any:
+        if self._was_sorted and any(isinstance(t, np.ndarray) for _, t in penalty_terms(penalty)):
+            raise ValueError(
+                "The points were given out of order and have been sorted, so it is unclear which "
+                "row of the penalty matrix belongs to which. Sort them first."
+            )
+        return super().penalty_root(penalty)
 
     def operator_root(self, operator: DifferentialOperator) -> Any:
         band = self.operator_band(operator)

@@ -155,3 +155,15 @@ def test_a_direct_fit_goes_to_r_and_back(tmp_path):
 def test_bad_operators(forward, message):
     with pytest.raises(ValueError, match=message):
         fb.MeshFPCA(MESH, 2, forward=forward).fit(RNG.normal(size=(4, 40)))
+
+
+@pytest.mark.parametrize("spread", [0.02, 0.2])
+def test_differences_between_operators_are_not_inverted_at_low_noise(spread):
+    rng = np.random.default_rng(0)
+    functions = rng.normal(size=(30, 3)) @ np.sin(2 * MESH.vertices.T)
+    forward = SHARED * (1 + spread * rng.normal(size=(30, 40, 1)))
+    rows = np.einsum("isn,in->is", forward, functions) + rng.normal(0, 1e-5, (30, 40))
+    rebuilt = fb.MeshFPCA(MESH, forward=forward).fit(rows).decomposition_.inverse_transform()
+    assert np.linalg.norm(rebuilt.coefs - functions) < 0.3 * np.linalg.norm(functions)
+    with pytest.raises(ValueError, match="rank 3"):
+        fb.MeshFPCA(MESH, 4).fit(functions)

@@ -109,3 +109,10 @@ def test_designs_that_identify_no_covariance(ids, points, message):
 def test_fpca_points_to_it():
     with pytest.raises(ValueError, match="SparseFPCA"):
         fb.FPCA().fit(DATA)
+
+
+def test_a_mostly_empty_domain_is_refused_and_doubled_rows_are_not():
+    columns = SAMPLE.ids, SAMPLE.points, SAMPLE.values
+    with pytest.raises(ValueError, match="Narrow the domain"):
+        fb.SparseFPCA().fit(fb.IrregularData(*columns, domain=(0, 100)))
+    assert fb.SparseFPCA(1).fit(fb.IrregularData(*(np.tile(one, 2) for one in columns))).converged_

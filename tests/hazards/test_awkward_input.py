@@ -186,3 +186,39 @@ def test_no_state_outlives_a_fit():
     weights = np.diag(np.trapezoid(np.eye(12), 10 * POINTS))
     found = pca.set_params(centering=False).fit_transform(fb.FunctionalData(VALUES, 10 * POINTS))
     assert_close(found, textbook_fpca(VALUES, weights, matrix, 2, centering=False)[2])
+
+
+@pytest.mark.parametrize(
+    "estimator", [fb.FPCA(2), fb.SparseFPCA(2), fb.Smoother(fb.BSpline((0, 36), 6))]
+)
+def test_a_bare_array_is_not_put_on_other_points_than_the_fits(estimator):
+    with pytest.raises(ValueError, match="bare array"):
+        estimator.fit(fb.FunctionalData(VALUES, POINTS)).transform(VALUES)
+
+
+def test_a_long_table_is_not_taken_for_a_wide_one():
+    long = fb.to_pandas(fb.FunctionalData(VALUES, POINTS), "long")
+    assert_close(
+        fb.FPCA(2).fit_transform(long), fb.fpca(fb.FunctionalData(VALUES, POINTS), 2).scores
+    )
+    with pytest.raises(ValueError, match="SparseFPCA"):
+        fb.FPCA(2).fit(long[1:])
+
+
+def test_masked_rows_and_named_scores():
+    with pytest.raises(ValueError, match="missing value"):
+        fb.FPCA().fit([VALUES[0], *np.ma.masked_equal(VALUES[1:], VALUES[5, 2])])
+    fit = fb.fpca(fb.FunctionalData(VALUES, POINTS), 2)
+    assert_close(
+        fit.inverse_transform(fb.to_pandas(fit)[["PC2"]]).coefs,
+        fit.inverse_transform(fit.scores * [0, 1]).coefs,
+    )
+
+
+def test_unsorted_grids_as_a_penalty_or_for_the_components():
+    grid, data = fb.Grid(POINTS[ORDER]), fb.FunctionalData(VALUES, POINTS)
+    with pytest.raises(ValueError, match="out of order"):
+        fb.fpca(fb.FunctionalData(VALUES[:, ORDER], grid), lam=1, penalty=grid.penalty(2))
+    assert_close(
+        fb.bootstrap(data, 2, 5, components_basis=grid).coefs, fb.bootstrap(data, 2, 5).coefs
+    )

@@ -52,6 +52,8 @@ def test_dates(tmp_path, header):
     ("text", "message"),
     [
         ("", "empty"),
+        ("year,X1,X2,X3\n1920,4,2,7\n1921,5,1,6\n", "more than one way"),
+        ("id,22:00,23:00,00:00\na,1,2,3\n", "past midnight"),
         (CLEAN + "Total,-2.5,7.25,6\n", "add up the others"),
         ("id,1,2\n", "no rows"),
         (CLEAN + "c,1,2\n", "Line 4 has 3 cells"),
@@ -97,3 +99,12 @@ def test_several_variables(tmp_path, layout):
     back = fb.read_csv(tmp_path / "a.csv", value=["hip", "knee"] if layout == "long" else None)
     assert np.array_equal(back.coefs, gait.coefs)
     assert back.names.variables == ("Hip", "Knee")
+
+
+def test_labels_are_neither_lost_nor_merged(tmp_path):
+    fb.write_csv(tmp_path / "a.csv", fb.FunctionalData(VALUES, POINTS, ["NA", "None"]))
+    assert list(fb.read_csv(tmp_path / "a.csv").labels) == ["NA", "None"]
+    fb.write_csv(tmp_path / "a.csv", fb.FunctionalData(VALUES, POINTS), "columns")
+    np.testing.assert_array_equal(fb.read_csv(tmp_path / "a.csv").coefs, VALUES)
+    with pytest.raises(ValueError, match="would merge"):
+        fb.write_csv(tmp_path / "a.csv", fb.FunctionalData(VALUES, POINTS, ["a", "a"]), "long")

@@ -37,3 +37,9 @@ def test_resamples_are_aligned_and_seeded():
     assert np.array_equal(result.coefs, fb.bootstrap(sample(0), 3, 60, lam=1e-5).coefs)
     with pytest.raises(ValueError, match="level"):
         result.intervals(95)
+
+
+def test_resamples_of_lower_rank_do_not_blow_up_the_intervals():
+    result = fb.bootstrap(sample(0, 6), 3, 200, random_state=np.random.RandomState(0))
+    low, high = result.intervals()
+    assert (high < 30 * low).all()

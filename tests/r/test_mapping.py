@@ -109,6 +109,8 @@ def test_our_other_objects_come_back_whole():
     comp = through_r_layout(fb.r.as_fdata_comp(fit, raw))
     assert_close(comp.variance_ratio, fit.variance_ratio)
     assert_close(comp.transform(raw), fit.scores)
+    with pytest.raises(ValueError, match="centred fit"):
+        fb.r.as_fdata_comp(fb.fpca(raw, 2, centering=False), raw)
 
 
 def test_a_malformed_object_is_named_and_does_not_hold_up_its_neighbours():

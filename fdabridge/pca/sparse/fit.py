@@ -23,6 +23,8 @@ from fdabridge.threads import single_threaded
 MOST_SPLINES = 30
 MOST_CHOSEN = 10
 PENALTY = 3
+# With less of the domain observed, the components would be mostly extrapolation.
+LEAST_COVERED = 0.4
 
 
 class SparseFit(NamedTuple):
@@ -78,8 +80,20 @@ def _identifying_times(data: IrregularData) -> Any:
         )
     if len(times) == 2:
         raise ValueError("Two distinct times cannot identify a covariance function and the noise.")
+    ordered, few = np.sort(data.points), min(5, len(data.points) // 20)
+    if ordered[-1 - few] - ordered[few] < LEAST_COVERED * np.ptp(data.domain):
+        (first_time, last_time), (start, end) = (
+            data.display(ordered[[few, -1 - few]]),
+            data.display(data.domain),
+        )
+        raise ValueError(
+            f"Almost all times lie between {first_time} and {last_time}, which cannot identify "
+            f"curves from {start} to {end}. Narrow the domain, leave out stray visits, or take "
+            "the times' logarithm."
+        )
+    visits = 1 + np.count_nonzero(np.diff(data.points) != 0)
     one_curve = np.array_equal(data.values[first][places], data.values)
-    if not np.ptp(data.values) or (one_curve and len(data.points) >= 2 * len(times)):
+    if not np.ptp(data.values) or (one_curve and visits >= 2 * len(times)):
         raise identical_curves()
     return times
 

@@ -93,6 +93,10 @@ def mesh_fpca(
             mean = term.function * term.scores
     if power(rows) <= (4 * EPSILON) ** 2 * power(values):
         raise identical_curves()
+    if not own:
+        squares = np.linalg.eigvalsh(rows @ rows.T if len(rows) < rows.shape[1] else rows.T @ rows)
+        if count > (rank := np.count_nonzero(squares > 64 * EPSILON * squares[-1])):
+            raise ValueError(f"n_components is {count}, but the observations have rank {rank}.")
     found = list(progress(islice(terms, count), "Components", count))
     shapes = np.array([term.function for term in found])
     lengths = np.sqrt(np.vecdot(mesh.apply_gram(shapes), shapes))

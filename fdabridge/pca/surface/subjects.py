@@ -71,38 +71,40 @@ class Subspace:
         """Return each subject's Kᵢc for a function of the subspace."""
         return self.functions @ (self.mesh.areas * function) @ self.signals
 
-    def _start(self, rows: FloatArray) -> tuple[FloatArray, tuple[float, float]]:
-        """Return first scores, and the noise's squares and freedom, from each subject alone."""
-        count = min(len(self.functions), max(1, rows.shape[1] // 2))
-        frames = np.linalg.qr(self.signals[:, :count].mT)[0]
-        left = rows - (rows[:, None] @ frames @ frames.mT)[:, 0]
-        noise = power(left), len(rows) * (rows.shape[1] - count)
+    def _start(self, rows: FloatArray) -> FloatArray:
+        """Return first scores, from a fit to each subject alone."""
         pulls = (self.signals @ rows[:, :, None])[:, :, 0]
         mean = self.products.mean(axis=0)
         whitened = np.linalg.solve(mean + 1e-6 * np.trace(mean) * np.eye(len(mean)), pulls.T)
-        return top_eigenvector(pulls @ whitened), noise
+        return top_eigenvector(pulls @ whitened)
 
     def _choose(
         self,
-        products: FloatArray,
-        pull: FloatArray,
+        pulls: FloatArray,
         rough: FloatArray,
+        scores: FloatArray,
+        weights: FloatArray,
         lams: FloatArray,
-        noise: tuple[float, float],
     ) -> LambdaSearch:
+        products, pull = np.tensordot(scores**2, self.products, 1), scores @ pulls
         scale = np.trace(products) / np.trace(rough)
         shares, vectors = eigh(products, products + scale * rough)
         # These are the directions of risk.py, for the subspace. The constants are not among them.
         kept = np.flatnonzero(shares[: len(shares) - self.typical.n_free] > 1e-13)
         shares, vectors = shares[kept].clip(max=1 - 1e-13), vectors[:, kept] / np.sqrt(shares[kept])
         values, sizes = scale * shares / (1 - shares), np.vecdot(vectors.T, vectors.T)
+        # Where operators differ, the other components do not cancel, and act as noise. So the
+        # noise is measured by how subjects' residuals scatter along the weakest directions.
+        residuals = pulls - scores[:, None] * (self.products[:, :, : len(weights)] @ weights)
+        weakest = scores[:, None] * residuals @ vectors[:, : len(kept) // 4 + 1]
+        noise = power(weakest) * len(pulls), weakest.size
         errors = expected_errors(values, pull @ vectors, sizes, lams[lams > 0], noise)
         return LambdaSearch(lams[lams > 0], errors, CRITERIA["auto"])
 
     def component(self, rows: FloatArray, lams: Any, mean: bool = False) -> Component:
         """Return the best term for these rows or, as their ``mean``, the best with equal scores."""
-        scores, noise = self._start(rows)
-        scores = np.full(len(rows), len(rows) ** -0.5) if mean else scores
+        scores = np.full(len(rows), len(rows) ** -0.5) if mean else self._start(rows)
+        weights = np.zeros(0)
         lam, search, previous = lams, None, np.zeros(self.mesh.size)
         for step in range(self.max_iter):
             pulls = (self.signals @ rows[:, :, None])[:, :, 0]
@@ -110,8 +112,7 @@ class Subspace:
             with single_threaded():
                 if not isinstance(lams, float) and step < LAST_CHOICE:
                     tried = self.typical.candidates() if lams is None else lams
-                    weighted = np.tensordot(scores**2, self.products, 1)
-                    search = self._choose(weighted, scores @ pulls, rough, tried, noise)
+                    search = self._choose(pulls, rough, scores, weights, tried)
                     lam = search.best
                 weights, scores = self._alternate(pulls, lam * rough, scores, mean)
             function = weights @ self.functions

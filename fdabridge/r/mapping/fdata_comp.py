@@ -10,7 +10,6 @@ from fdabridge.data import FunctionalData
 from fdabridge.pca import Decomposition
 from fdabridge.r.mapping.fdata import read_fdata, write_fdata
 from fdabridge.r.mapping.fields import Fields, flag, string, strings, text
-from fdabridge.r.mapping.notes import noted, noted_numbers
 from fdabridge.r.mapping.origins import intact_origin
 from fdabridge.r.tree import Value, Vector, label_texts, named_list, numeric
 from fdabridge.spaces import Grid
@@ -79,7 +78,6 @@ def read_comp(value: Value) -> Any:
     if not isinstance(mean.space, Grid):
         return NotImplemented
     labels = fields.dimnames("coefs", 0) or fields.dimnames("x", 0)
-    centered = noted_numbers(fields.value, "centered")
     return comp_decomposition(
         mean,
         basis,
@@ -88,7 +86,6 @@ def read_comp(value: Value) -> Any:
         scores,
         (lam, penalty),
         labels=None if labels is None else np.array(labels, dtype=object),
-        centered=centered is None or bool(centered.all()),
         origin=value,
     )
 
@@ -127,6 +124,8 @@ def write_comp(fit: Decomposition, data: FunctionalData) -> Vector:
     """Turn one of our own fits on a grid, and its curves, into an ``fdata.comp``."""
     if not isinstance(fit.mean.space, Grid) or fit.mean.coefs.ndim != 2 or fit.scorer:
         raise ValueError("An fdata.comp holds a fit to whole curves of one variable on a grid.")
+    if not fit.centered:
+        raise ValueError("fda.usc centres new curves, so an fdata.comp needs a centred fit.")
     scores, basis = fit.transform(data), fit.components.to(fit.mean.space)
     if fit.scores is not None and len(scores) != len(fit.scores):
         raise ValueError(f"The fit is to {len(fit.scores)} curves, and these are {len(scores)}.")
@@ -142,7 +141,7 @@ def write_comp(fit: Decomposition, data: FunctionalData) -> Vector:
         "x": scores,
         "lambda": 0.0,
         "P": [0.0, 0.0, 1.0],
-        "fdataobj.cen": data - fit.mean * float(fit.centered),
+        "fdataobj.cen": data - fit.mean,
         "norm": True,
         "type": "pc",
         "mean": fit.mean,
@@ -150,4 +149,4 @@ def write_comp(fit: Decomposition, data: FunctionalData) -> Vector:
         "l": np.arange(1, fit.n_components + 1),
         "u": scores / singular[:-1],
     }
-    return noted(comp_tree(fit, fields), centered=None if fit.centered else numeric(0))
+    return comp_tree(fit, fields)

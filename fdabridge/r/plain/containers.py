@@ -1,8 +1,9 @@
 """Python values that remember the R attributes which they have no place for."""
 
+import copy
 import weakref
 from types import MappingProxyType
-from typing import Any
+from typing import Any, Self
 
 from fdabridge.r.tree import Vector
 
@@ -12,11 +13,17 @@ class RList(list[Any]):
 
     r_attributes: Any = MappingProxyType({})
 
+    def copy(self) -> Self:
+        return copy.copy(self)
+
 
 class RDict(dict[str, Any]):
     """A named R list. It goes back with its class and other attributes."""
 
     r_attributes: Any = MappingProxyType({})
+
+    def copy(self) -> Self:
+        return copy.copy(self)
 
 
 # By identity, so that a slice or a copy never inherits attributes that may no longer be true.

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from fdabridge.r.plain.containers import RList
-from fdabridge.r.plain.reading import MATRIX
+from fdabridge.r.plain.reading import MATRIX, SECONDS
 from fdabridge.r.tree import (
     NA_INTEGER,
     NA_REAL,
@@ -74,7 +74,10 @@ def _flat(array: Any, convert: Convert, zone: str | None = None) -> Vector:
         spans = array - np.datetime64(0, "D") if kind == "M" else array
         seconds = spans / np.timedelta64(1, "s")
         if kind == "m":
-            return _classed(seconds, missing, ["difftime"], units="secs")
+            # As R does, take the largest unit that the shortest span reaches.
+            shortest = np.abs(seconds[~missing & (seconds != 0)]).min(initial=np.inf)
+            unit = next((u for u in ("days", "hours", "mins") if shortest >= SECONDS[u]), "secs")
+            return _classed(seconds / SECONDS[unit], missing, ["difftime"], units=unit)
         if zone is None and not (seconds[~missing] % 86_400).any():
             return _classed(seconds / 86_400, missing, ["Date"])
         return _classed(seconds, missing, ["POSIXct", "POSIXt"], tzone=zone or "UTC")
