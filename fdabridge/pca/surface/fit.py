@@ -41,17 +41,17 @@ class MeshFit(NamedTuple):
 def mesh_fpca(
     data: Any,
     mesh: Mesh,
-    n_components: int = 3,
     *,
-    lam: Any = "cv",
-    forward: Any = None,
-    zero_mean: bool | str = "auto",
-    centering: bool = True,
-    criterion: str = "auto",
-    n_folds: int = 5,
-    max_iter: int = 300,
+    n_components: int,
+    lam: Any,
+    forward: Any,
+    zero_mean: bool | str,
+    centering: bool,
+    criterion: str,
+    n_folds: int,
+    max_iter: int,
 ) -> MeshFit:
-    """Find smooth components on a mesh, without scikit-learn. See `MeshFPCA`."""
+    """Find smooth components on a mesh. The parameters are `MeshFPCA`'s."""
     if not isinstance(mesh, Mesh):
         raise ValueError(f"mesh must be a Mesh(vertices, triangles), not {type(mesh).__name__}.")
     if criterion not in CRITERIA or zero_mean not in (True, False, "auto"):
