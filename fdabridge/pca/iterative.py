@@ -28,7 +28,8 @@ def iterate(
         squares = moments.spread + moments.count * (moments.mean - centre) ** 2
         total = float(squares @ metric.roots**2)
     else:
-        total = reduce_rows(partial(metric.total, centre=centre), np.add, rows, 1024)
+        tall = max(64, _CONVERTED_NUMBERS // 2 // rows.shape[1])
+        total = reduce_rows(partial(metric.total, centre=centre), np.add, rows, tall)
     implicit = moments.count * (centre @ centre) < LARGEST_IMPLICIT_MEAN**2 * moments.spread.sum()
     products = _Products(rows, centre, bool(implicit), metric)
     wide = len(rows) < metric.size and not is_lazy(rows)
