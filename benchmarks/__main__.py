@@ -23,9 +23,9 @@ def peer_cell(peer: PeerTiming, ours: float) -> str:
     ratio = peer.seconds / ours
     text = f"{ratio:,.0f}×" if ratio >= 10 else f"{ratio:.2g}×"
     if ratio < peer.target:
-        text = f"**{text}, short of {peer.target:g}×**"
+        text = f"**{text}, short of {peer.target:.2g}×**"
     elif peer.target != 1:
-        text += f", target {peer.target:g}×"
+        text += f", target {peer.target:.2g}×"
     return f"{peer.name} {milliseconds(peer.seconds)} ({text})"
 
 

@@ -41,12 +41,13 @@ class OwnPoints:
     """The basis and penalty that the batches share. ``penalty=None`` is for lambda 0 alone."""
 
     def __init__(self, basis: IntervalSpace, penalty: PenaltyLike | None) -> None:
-        self.basis, self.constant = basis, free_constant(basis, penalty)
-        if penalty is None:
+        spectrum = None if penalty is None else penalty_spectrum(basis, penalty)
+        self.basis, self.constant = basis, free_constant(basis, spectrum)
+        if spectrum is None:
             self.roughness = np.zeros(basis.size)
             self.functions = solve_upper(basis.gram_root(), np.eye(basis.size))
         else:
-            self.roughness, self.functions, _ = penalty_spectrum(basis, penalty)
+            self.roughness, self.functions, _ = spectrum
 
     def design(self, points: FloatArray) -> FloatArray:
         """Return the values of the penalty's functions."""

@@ -14,7 +14,7 @@ from fdabridge.linalg import dense, scaled_condition, solve_upper
 from fdabridge.smoothing.search import log_range
 from fdabridge.spaces import IntervalSpace, PenaltyLike
 from fdabridge.spaces.basis import LARGEST_CONDITION
-from fdabridge.spaces.spectrum import penalty_spectrum
+from fdabridge.spaces.spectrum import PenaltySpectrum, penalty_spectrum
 
 # Below this share of a curve's sum of squares, a residual found by subtraction has lost digits.
 SMALL_RESIDUAL = 1e-4
@@ -47,8 +47,9 @@ class SharedPoints:
         weighted = self.design if weights is None else self.design * np.sqrt(weights)[:, None]
         self.count = len(weighted) if weights is None else np.count_nonzero(weights)
         free, rough = np.eye(basis.size), np.empty((basis.size, 0))
-        if penalty is not None:
-            roughness, functions, _ = spectrum = penalty_spectrum(basis, penalty)
+        spectrum = None if penalty is None else penalty_spectrum(basis, penalty)
+        if spectrum is not None:
+            roughness, functions, _ = spectrum
             free, rough = np.hsplit(functions, [spectrum.null_size])
             rough = rough / np.sqrt(roughness[spectrum.null_size :])
         self.n_free = free.shape[1]
@@ -72,7 +73,7 @@ class SharedPoints:
         self.halving = singular[:rank] ** 2
         self.frame = np.hstack([frame, left[:, :rank]])
         self._coefs = np.hstack([unit, rough @ right[:rank].T / singular[:rank]]).T
-        self.constant = free_constant(basis, penalty)
+        self.constant = free_constant(basis, spectrum)
 
     def candidates(self) -> FloatArray:
         """Return lambdas that run from interpolation to the penalty's null space."""
@@ -132,12 +133,11 @@ class SharedPoints:
         return result
 
 
-def free_constant(basis: IntervalSpace, penalty: PenaltyLike | None) -> FloatArray | None:
+def free_constant(basis: IntervalSpace, spectrum: PenaltySpectrum | None) -> FloatArray | None:
     """Return the coefficients of the function 1, if the basis holds it and it is not penalised."""
     one = basis.constant()
-    if one is None or penalty is None:
+    if one is None or spectrum is None:
         return one
-    spectrum = penalty_spectrum(basis, penalty)
     parts = spectrum.coordinates @ one
     penalised = np.linalg.norm(parts[spectrum.null_size :])
     return one if penalised <= 1e-9 * np.linalg.norm(parts) else None

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import reverse_cuthill_mckee
-from scipy.sparse.linalg import splu
+from scipy.sparse.linalg import cg, splu
 
 from fdabridge.checks import FloatArray
 from fdabridge.spaces.mesh import Mesh
@@ -27,6 +27,9 @@ class Factor:
             matrix[self._order][:, self._order].tocsc(),
             permc_spec="MMD_AT_PLUS_A",
             diag_pivot_thresh=0.01 * pivoting,
+            # A mesh has small supernodes, which the defaults pad with zeros.
+            relax=1,
+            panel_size=4,
             options={"SymmetricMode": True},
         )
         self.entries = self._lu.nnz
@@ -67,9 +70,13 @@ class Laplacian:
     def _stiffness(self) -> Factor:
         return Factor(self.pin(self.mesh.stiffness))
 
-    @cached_property
-    def _mass(self) -> Factor:
-        return Factor(self.mesh.mass)
+    def _over_mass(self, rows: FloatArray) -> FloatArray:
+        """Return rows times M⁻¹. The lumped mass is so close to M that iteration beats a factor."""
+        mesh = self.mesh
+        if mesh.lumped:
+            return rows / mesh.areas
+        lumped = sparse.diags_array(1 / mesh.areas)
+        return np.array([cg(mesh.mass, row, rtol=1e-14, M=lumped)[0] for row in rows])
 
     def without_means(self, rows: FloatArray) -> FloatArray:
         """Return functions less their mean on each part."""
@@ -88,6 +95,5 @@ class Laplacian:
 
     def penalise(self, rows: FloatArray) -> FloatArray:
         """Return rows times R = A M⁻¹A."""
-        mesh = self.mesh
-        bent = self.without_means(rows) @ mesh.stiffness
-        return (bent / mesh.areas if mesh.lumped else self._mass.solve(bent)) @ mesh.stiffness
+        stiffness = self.mesh.stiffness
+        return self._over_mass(self.without_means(rows) @ stiffness) @ stiffness
