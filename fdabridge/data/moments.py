@@ -38,7 +38,7 @@ class Moments:
         if not len(coefs):
             raise ValueError("There are no curves.")
         size = coefs.size // len(coefs)
-        least_rows = {"scatter": min(2 * size, 1024), "root": 8 * size}.get(form, 16)
+        least_rows = {"scatter": min(4 * size, 2048), "root": 8 * size}.get(form, 16)
         return reduce_rows(partial(_summarise, form=form), cls.merge, coefs, least_rows)
 
     def merge(self, other: "Moments") -> "Moments":

@@ -1,7 +1,7 @@
 """The inner product G + λP = UᵀU, in which FPCA is the plain PCA of the rows C G U⁻¹."""
 
 from abc import ABC, abstractmethod
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -66,18 +66,26 @@ class DenseMetric(Metric):
     """A basis, or a penalty matrix, in the functions that make the penalty diagonal."""
 
     def __init__(self, space: Space, lam: float, penalty: Any) -> None:
-        self.size, root = space.size, space.gram_root()
-        self.magnification = scaled_condition(root) ** 2
-        self._turn = None
+        self.size, self._space = space.size, space
+        self._root: Any = None
         if lam == 0:
+            root = space.gram_root()
             self._forward, self._back = root, solve_upper(root, np.eye(self.size)).T
             return
         roughness, functions, coordinates = penalty_spectrum(space, penalty)
         lengths = np.sqrt(1 + lam * roughness)[:, None]
         self._forward, self._back = coordinates / lengths, functions.T / lengths
+        self._root = coordinates * lengths
+
+    @cached_property
+    def magnification(self) -> float:  # type: ignore[override]
+        return scaled_condition(self._space.gram_root()) ** 2
+
+    @cached_property
+    def _turn(self) -> FloatArray:
         # The heaviest rows go first, so that the factor is accurate at any lambda.
-        turn, upper = np.linalg.qr((coordinates * lengths)[::-1])
-        self._turn = turn[::-1] * np.sign(np.diagonal(upper))
+        turn, upper = np.linalg.qr(self._root[::-1])
+        return turn[::-1] * np.sign(np.diagonal(upper))
 
     def whiten(self, rows: FloatArray) -> FloatArray:
         return rows @ self._forward.T
@@ -89,7 +97,7 @@ class DenseMetric(Metric):
         return directions @ self._forward
 
     def oriented(self, directions: FloatArray) -> FloatArray:
-        return directions if self._turn is None else directions @ self._turn
+        return directions if self._root is None else directions @ self._turn
 
 
 class ProductMetric(Metric):

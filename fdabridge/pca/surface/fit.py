@@ -75,7 +75,8 @@ def mesh_fpca(
         if criterion != "auto" or (lams is not None and not np.any(lams)):
             raise ValueError('An operator for each subject needs criterion="auto" and lambda > 0.')
         assert isinstance(smoother, SensorSpectrum)
-        subspace = Subspace(operators, smoother, check_count(max_iter, "max_iter"))
+        choosing = centering or not isinstance(lams, float)
+        subspace = Subspace(operators, smoother, check_count(max_iter, "max_iter"), choosing)
         if centering:
             mean = subspace.component(values, None, mean=True).function / np.sqrt(len(values))
         rows = values - subspace.signals_of(mean)

@@ -17,7 +17,8 @@ from fdabridge.pca.surface.smoothers import SensorSpectrum
 from fdabridge.smoothing.search import LambdaSearch
 from fdabridge.threads import parallel_map, single_threaded
 
-FIRST_DIRECTIONS = 40
+# The subspace starts with the smoothest directions: more if they must also show the right lambda.
+FIRST_DIRECTIONS, FOR_CHOOSING = 10, 40
 # Lambda is held from this step on, so that two neighbours cannot take turns for ever.
 LAST_CHOICE = 12
 TOLERANCE = 2e-8
@@ -38,14 +39,18 @@ def typical_operator(operators: list[Any]) -> Any:
 class Subspace:
     """Functions that are orthonormal in L2, with each subject's signals from them."""
 
-    def __init__(self, operators: list[Any], typical: SensorSpectrum, max_iter: int) -> None:
+    def __init__(
+        self, operators: list[Any], typical: SensorSpectrum, max_iter: int, choosing: bool
+    ) -> None:
         self.operators, self.typical, self.max_iter = operators, typical, max_iter
         self.laplacian, self.mesh = typical.laplacian, typical.laplacian.mesh
         self.functions = self.penalised = np.zeros((0, self.mesh.size))
         #: (subjects, functions, sensors).
         self.signals = np.zeros((len(operators), 0, operators[0].shape[0]))
         self.products = np.zeros((len(operators), 0, 0))
-        count = min(FIRST_DIRECTIONS, max(1, len(typical.values) // 2))
+        count = min(
+            FOR_CHOOSING if choosing else FIRST_DIRECTIONS, max(1, len(typical.values) // 2)
+        )
         self._extend(typical.constants.toarray())
         self._extend(typical.pulled_back(typical.vectors[:, ::-1][:, :count].T))
 
