@@ -19,7 +19,7 @@ from fdabridge.threads import parallel_map, single_threaded
 
 # The subspace starts with the smoothest directions: more if they must also show the right lambda.
 FIRST_DIRECTIONS, FOR_CHOOSING = 10, 40
-# Lambda is held from this step on, so that two neighbours cannot take turns for ever.
+# Lambda is held once it repeats, or from this step on, so that two cannot take turns for ever.
 LAST_CHOICE = 12
 TOLERANCE = 2e-8
 MOST_ALTERNATIONS = 200
@@ -109,19 +109,22 @@ class Subspace:
     def component(self, rows: FloatArray, lams: Any, mean: bool = False) -> Component:
         """Return the best term for these rows or, as their ``mean``, the best with equal scores."""
         scores = np.full(len(rows), len(rows) ** -0.5) if mean else self._start(rows)
-        weights = np.zeros(0)
+        weights, known, held = np.zeros(0), len(self.functions), isinstance(lams, float)
         lam, search, previous = lams, None, np.zeros(self.mesh.size)
         for step in range(self.max_iter):
             pulls = (self.signals @ rows[:, :, None])[:, :, 0]
             rough = self.penalised @ self.functions.T
             with single_threaded():
-                if not isinstance(lams, float) and step < LAST_CHOICE:
+                if not held:
                     tried = self.typical.candidates() if lams is None else lams
                     search = self._choose(pulls, rough, scores, weights, tried)
+                    held = step >= LAST_CHOICE or (step > 0 and search.best == lam)
                     lam = search.best
                 weights, scores = self._alternate(pulls, lam * rough, scores, mean)
             function = weights @ self.functions
-            if np.abs(function - previous).max() <= TOLERANCE * np.abs(function).max():
+            change = np.abs(function - previous).max() / (np.abs(function).max() or 1.0)
+            if change <= TOLERANCE:
+                self._restart(known, weights)
                 return Component(function, scores, lam, search)
             left = scores[:, None] * (rows - scores[:, None] * (weights @ self.signals))
             pull = sum(
@@ -130,6 +133,17 @@ class Subspace:
             self._extend(self._precondition(pull - lam * weights @ self.penalised, lam))
             previous = function
         return Component(previous, scores, lam, search, converged=False)
+
+    def _restart(self, known: int, weights: FloatArray) -> None:
+        """Replace the directions after the first ``known`` by the one that a result needs.
+
+        The last of them are mostly rounding error, which must not sway a later choice of lambda.
+        """
+        if length := np.linalg.norm(weights[known:]):
+            keep = np.eye(known + 1, len(weights))
+            keep[known, known:] = weights[known:] / length
+            self.functions, self.penalised = keep @ self.functions, keep @ self.penalised
+            self.signals, self.products = keep @ self.signals, keep @ self.products @ keep.T
 
     def _alternate(
         self, pulls: FloatArray, rough: FloatArray, scores: FloatArray, fixed: bool
