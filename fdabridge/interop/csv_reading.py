@@ -11,7 +11,7 @@ import pandas as pd
 
 from fdabridge.data import FunctionalData
 from fdabridge.interop.cells import FORMULA, MISSING, read_number
-from fdabridge.interop.dialect import Dialect, find_dialect
+from fdabridge.interop.dialect import Dialect, filled_rows, find_dialect
 from fdabridge.interop.frames import read_table
 from fdabridge.interop.points import is_monotonic
 from fdabridge.interop.table import Hints, Table, as_list
@@ -100,7 +100,7 @@ def _frame(lines: list[str], dialect: Dialect, hints: Hints) -> pd.DataFrame:
     labels = [
         at for at, name in enumerate(names) if not at or names_curves(name) or name.lower() in ids
     ]
-    body, numbers = _filled_rows(lines[dialect.end :], dialect)
+    body, numbers = _checked_rows(lines[dialect.end :], dialect)
     frame = pd.read_csv(
         io.BytesIO("\n".join(body).encode()),
         sep=dialect.sep,
@@ -126,7 +126,7 @@ def _frame(lines: list[str], dialect: Dialect, hints: Hints) -> pd.DataFrame:
     return frame
 
 
-def _filled_rows(lines: list[str], dialect: Dialect) -> tuple[list[str], list[int]]:
+def _checked_rows(lines: list[str], dialect: Dialect) -> tuple[list[str], list[int]]:
     """Return the rows that hold anything, with their line numbers, and refuse a ragged one."""
     width, sep, blank = len(dialect.header), dialect.sep, dialect.sep + ' \t"'
     numbers = [at for at, line in enumerate(lines, dialect.end + 1) if line.lstrip(blank)]
@@ -135,18 +135,15 @@ def _filled_rows(lines: list[str], dialect: Dialect) -> tuple[list[str], list[in
     rows = [lines[number - dialect.end - 1] for number in numbers]
     if all(row.count(sep) == width - 1 and not row.count('"') % 2 for row in rows):
         return rows, numbers
-    reader = csv.reader((f"{line}\n" for line in lines), delimiter=sep, skipinitialspace=True)
-    rows, numbers, start = [], [], 0
-    for cells in reader:
-        if any(cell.strip() for cell in cells):
-            if len(cells) != width:
-                raise ValueError(
-                    f"Line {dialect.end + start + 1} has {len(cells)} cells, but the header has "
-                    f"{width}. Correct or remove it: it starts with {cells[0][:30]!r}."
-                )
-            rows.append("\n".join(lines[start : reader.line_num]))
-            numbers.append(dialect.end + start + 1)
-        start = reader.line_num
+    rows, numbers = [], []
+    for start, end, cells in filled_rows((f"{line}\n" for line in lines), sep):
+        if len(cells) != width:
+            raise ValueError(
+                f"Line {dialect.end + start + 1} has {len(cells)} cells, but the header has "
+                f"{width}. Correct or remove it: it starts with {cells[0][:30]!r}."
+            )
+        rows.append("\n".join(lines[start:end]))
+        numbers.append(dialect.end + start + 1)
     return rows, numbers
 
 

@@ -3,6 +3,7 @@
 import csv
 import re
 from collections import Counter
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
@@ -24,18 +25,13 @@ class Dialect(NamedTuple):
     end: int
 
 
-def _rows(lines: list[str], sep: str) -> list[tuple[int, int, list[str]]]:
-    """Return the first rows that hold anything, with the lines before and up to the end of each."""
-    reader, rows, before = (
-        csv.reader(lines, delimiter=sep, skipinitialspace=True),
-        [],
-        0,
-    )
+def filled_rows(lines: Iterable[str], sep: str) -> Iterator[tuple[int, int, list[str]]]:
+    """Yield the rows that hold anything, with the lines before and up to the end of each."""
+    reader, before = csv.reader(lines, delimiter=sep, skipinitialspace=True), 0
     for cells in reader:
         if any(cell.strip() for cell in cells):
-            rows.append((before, reader.line_num, cells))
+            yield before, reader.line_num, cells
         before = reader.line_num
-    return rows
 
 
 def _width(rows: list[tuple[int, int, list[str]]]) -> int:
@@ -49,7 +45,7 @@ def find_dialect(text: str, lines: list[str], sep: str | None, decimal: str | No
     sample = lines[: first + _SAMPLE_ROWS]
     present = [one for one in SEPARATORS if any(one in line for line in sample)]
     for separator in [sep] if sep else present or ",":
-        rows = _rows(sample, separator)
+        rows = list(filled_rows(sample, separator))
         if not rows:
             raise ValueError("The file is empty.")
         if (width := _width(rows)) > 1:

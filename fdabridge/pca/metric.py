@@ -10,10 +10,8 @@ from fdabridge.checks import FloatArray
 from fdabridge.linalg import scaled_condition, solve_upper
 from fdabridge.spaces import DifferentialOperator, Grid, PenaltyLike, ProductGrid, Space
 from fdabridge.spaces.penalties import Term, cache_key, penalty_terms
-from fdabridge.spaces.spectrum import penalty_spectrum
+from fdabridge.spaces.spectrum import LARGEST_CACHED_SIZE, penalty_spectrum
 from fdabridge.spaces.transfer import transfer
-
-_LARGEST_CACHED_SIZE = 1000
 
 
 class Metric(ABC):
@@ -185,7 +183,7 @@ def metric_for(
     else:
         terms = penalty_terms(penalty) if lam else []
         key = cache_key(terms)
-        cached = key is not None and target.size <= _LARGEST_CACHED_SIZE
+        cached = key is not None and target.size <= LARGEST_CACHED_SIZE
         metric = (_metric if cached else _metric.__wrapped__)(target, lam, tuple(terms))
     if target is not space and target != space:
         if isinstance(space, Grid) and not space.trapezoid:

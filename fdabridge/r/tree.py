@@ -19,6 +19,8 @@ NA_INTEGER = -(2**31)
 NA_PAYLOAD = 1954
 NA_REAL = float(np.uint64(0x7FF8 << 48 | NA_PAYLOAD).view(np.float64))
 
+#: The kinds of vector that hold real numbers.
+NUMBERS = ("double", "integer", "logical")
 DTYPES: dict[str, np.dtype[Any]] = {
     "logical": np.dtype(np.int32),
     "integer": np.dtype(np.int32),

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Hashable
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
@@ -176,6 +176,11 @@ class IntervalSpace(Space):
     def operator_design(self, points: FloatArray, operator: DifferentialOperator) -> Any:
         """Return the operator applied to the functions, at points that are already checked."""
         return operator.apply(lambda order: self.derivative_design(points, order), points)
+
+    def set_clock(self, clock: Clock | None) -> Self:
+        """Give a space that was just made from plain numbers the dates of its source."""
+        self.__dict__["clock"] = clock
+        return self
 
     def display(self, points: Any) -> Any:
         """Return points as the axis was given: as dates or durations if it was, else as numbers."""

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Hashable, Iterable
 from functools import lru_cache
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
@@ -51,11 +51,6 @@ class Basis(IntervalSpace):
     @abstractmethod
     def _arguments(self) -> str:
         """Return what the repr shows after the domain."""
-
-    def _timed_like(self, other: IntervalSpace) -> Self:
-        """Give a basis that was just made from plain numbers the dates of its source."""
-        self.__dict__["clock"] = other.clock
-        return self
 
     @property
     def _kept(self) -> Any:

@@ -80,9 +80,7 @@ class Grid(IntervalSpace):
         return columns[places] if columns.ndim == 1 else columns[:, places]
 
     def _replace(self, points: FloatArray, weights: Any) -> "Grid":
-        grid = Grid(points, weights, limits=self.limits)
-        grid.__dict__["clock"] = self.clock
-        return grid
+        return Grid(points, weights, limits=self.limits).set_clock(self.clock)
 
     def with_weights(self, weights: Any) -> "Grid":
         """Return the same points with other quadrature weights."""

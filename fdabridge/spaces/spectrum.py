@@ -14,7 +14,7 @@ from fdabridge.linalg import dense, solve_upper, triangular_root
 from fdabridge.spaces.base import Space
 from fdabridge.spaces.penalties import PenaltyLike, Term, cache_key, penalty_terms
 
-_LARGEST_CACHED_SIZE = 1000
+LARGEST_CACHED_SIZE = 1000
 
 
 class PenaltySpectrum(NamedTuple):
@@ -36,7 +36,7 @@ def penalty_spectrum(space: Space, penalty: PenaltyLike) -> PenaltySpectrum:
     """Diagonalise a penalty against the Gram matrix of a space."""
     terms = penalty_terms(penalty)
     key = cache_key(terms)
-    if key is None or space.size > _LARGEST_CACHED_SIZE:
+    if key is None or space.size > LARGEST_CACHED_SIZE:
         return _spectrum.__wrapped__(space, tuple(terms))
     return _spectrum(space, key)
 

@@ -89,7 +89,7 @@ class BSpline(Basis):
         lower = max(self.order - order, 1)
         knots, repeats = np.unique(self.knots, return_counts=True)
         interior = np.repeat(knots, np.minimum(repeats, lower))
-        return BSpline(self.domain, order=lower, knots=interior)._timed_like(self)
+        return BSpline(self.domain, order=lower, knots=interior).set_clock(self.clock)
 
     def check_integrable(self, operator: DifferentialOperator) -> None:
         if operator.order >= self.order and len(self.knots):

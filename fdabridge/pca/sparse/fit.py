@@ -106,9 +106,7 @@ def _splines(data: IrregularData, times: Any, n_basis: int | None, rank: int) ->
     shares = np.linspace(0, 1, check_count(n_basis, "n_basis", 5) - 2)[1:-1]
     start, end = data.domain
     knots = (start + shares * (end - start) + np.quantile(times, shares)) / 2
-    basis = BSpline(data.domain, knots=knots)
-    basis.__dict__["clock"] = data.clock
-    return basis
+    return BSpline(data.domain, knots=knots).set_clock(data.clock)
 
 
 def _result(

@@ -8,6 +8,7 @@ from scipy import sparse
 
 from fdabridge.checks import FloatArray, as_float_array
 from fdabridge.data import FunctionalData
+from fdabridge.data.blocks import is_lazy
 from fdabridge.linalg import dense
 from fdabridge.pca.surface.laplace import Laplacian
 from fdabridge.spaces.mesh import Mesh
@@ -26,7 +27,7 @@ def as_observations(data: Any, mesh: Mesh) -> tuple[FloatArray, Any]:
                 f"The functions are on {data.space!r}, and the fit on another, {mesh!r}."
             )
         data = data.array("MeshFPCA")
-    if hasattr(data, "__dask_graph__"):
+    if is_lazy(data):
         raise ValueError("MeshFPCA cannot run lazily. If the array fits in memory, .compute() it.")
     values = as_float_array(data, "The observations")
     if values.ndim != 2 or not values.size:

@@ -22,9 +22,6 @@ SIZE_PROBES = 32
 class Smoother(Protocol):
     """What the fit needs of either way."""
 
-    #: How many directions among the sensors are not penalised.
-    n_free: int
-
     def candidates(self) -> FloatArray:
         """Return lambdas from almost no smoothing to almost nothing but the smoothest function."""
 
@@ -135,7 +132,6 @@ class NodeFactors:
         self._products = self.operator.T @ self.operator
         self._systems: dict[float, _System] = {}
         parts = constants.shape[0]
-        self.n_free = 0 if zero_mean else parts
         self._border = dense(constants @ self._products)
         self._corner = self._border @ constants.T
         self._scale = float(self._products.diagonal().mean())

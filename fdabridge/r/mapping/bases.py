@@ -7,7 +7,7 @@ import numpy as np
 
 from fdabridge.checks import FloatArray, check_count
 from fdabridge.r.mapping.fields import Fields, optional, string, text
-from fdabridge.r.mapping.notes import clock_note, note, noted, read_clock, with_clock
+from fdabridge.r.mapping.notes import clock_note, note, noted, read_clock
 from fdabridge.r.mapping.origins import restoring
 from fdabridge.r.tree import Value, Vector, character, named_list, numeric
 from fdabridge.spaces import (
@@ -50,7 +50,7 @@ def read_basis(value: Value) -> Basis:
     basis.origin = value
     # A range of dates loses its class in fda, but the knots keep theirs.
     points = fields["rangeval"], fields["params"]
-    return with_clock(basis, read_clock(note(fields.value, "clock"), *points))
+    return basis.set_clock(read_clock(note(fields.value, "clock"), *points))
 
 
 def _build(
@@ -128,4 +128,4 @@ def carrier(space: Space) -> Basis:
     if not isinstance(space, Grid) or space.size < 2:
         raise ValueError(f"R's fda holds functions on an interval, and none on {space!r}.")
     space.require_distinct("an R fd")
-    return with_clock(Polygonal(space.points), space.clock)
+    return Polygonal(space.points).set_clock(space.clock)

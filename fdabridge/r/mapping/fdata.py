@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from fdabridge.data import FunctionalData
-from fdabridge.r.mapping.fields import NUMBERS, Fields, as_floats, elements, text
+from fdabridge.r.mapping.fields import Fields, as_floats, elements, text
 from fdabridge.r.mapping.naming import (
     note_names,
     numbered,
@@ -15,7 +15,16 @@ from fdabridge.r.mapping.naming import (
 )
 from fdabridge.r.mapping.notes import grid_note, note, noted, read_grid
 from fdabridge.r.mapping.origins import restoring
-from fdabridge.r.tree import Value, Vector, character, describe, label_texts, named_list, numeric
+from fdabridge.r.tree import (
+    NUMBERS,
+    Value,
+    Vector,
+    character,
+    describe,
+    label_texts,
+    named_list,
+    numeric,
+)
 from fdabridge.spaces import Grid, ProductGrid
 
 

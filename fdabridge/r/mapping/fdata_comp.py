@@ -8,6 +8,7 @@ import numpy as np
 from fdabridge.checks import FloatArray
 from fdabridge.data import FunctionalData
 from fdabridge.pca import Decomposition
+from fdabridge.pca.decomposition import component_labels
 from fdabridge.r.mapping.fdata import read_fdata, write_fdata
 from fdabridge.r.mapping.fields import Fields, flag, string, strings, text
 from fdabridge.r.mapping.origins import intact_origin
@@ -103,7 +104,7 @@ def comp_tree(fit: Decomposition, fields: Mapping[str, Any]) -> Vector:
             return write_fdata(field)
         if name in ("x", "coefs"):
             own = name == "coefs" and field.shape[1] == fit.n_components
-            columns = fit.names if own else [f"PC{j + 1}" for j in range(field.shape[1])]
+            columns = fit.names if own else component_labels(field.shape[1])
             return numeric(field, dimnames=[label_texts(fit.labels), columns])
         if name == "l":
             return (

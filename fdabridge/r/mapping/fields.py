@@ -6,9 +6,16 @@ from typing import Any
 import numpy as np
 
 from fdabridge.checks import FloatArray, check_count, frozen
-from fdabridge.r.tree import NA_INTEGER, NA_REAL, Value, Vector, character, describe, numeric
-
-NUMBERS = ("double", "integer", "logical")
+from fdabridge.r.tree import (
+    NA_INTEGER,
+    NA_REAL,
+    NUMBERS,
+    Value,
+    Vector,
+    character,
+    describe,
+    numeric,
+)
 
 
 class Fields:

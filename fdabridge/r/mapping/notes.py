@@ -4,20 +4,18 @@ R may edit an object and leave its attributes, so a note only ever fills in what
 open, and notes about a grid count only while the object still has that grid's points.
 """
 
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from fdabridge.r.mapping.fields import as_floats, element, string, strings
 from fdabridge.r.tree import Value, Vector, character, named_list, numeric
-from fdabridge.spaces import Grid, IntervalSpace
+from fdabridge.spaces import Grid
 from fdabridge.spaces.axis import Clock
 
 ATTRIBUTE = "fdabridge"
 DATES = Clock("date", "D")
 _UNITS = ("Y", "M", "W", "D", "h", "m", "s", "ms", "us", "ns")
-
-Timed = TypeVar("Timed", bound=IntervalSpace)
 
 
 def noted(target: Vector, **notes: Value) -> Vector:
@@ -70,12 +68,6 @@ def _time_zone(name: str | None) -> Any:
     return ZoneInfo(name) if name != "UTC" and name in available_timezones() else UTC
 
 
-def with_clock(space: Timed, clock: Clock | None) -> Timed:
-    """Give a space that was just made from R's plain numbers its dates."""
-    space.__dict__["clock"] = clock
-    return space
-
-
 def grid_note(grid: Grid, always: bool = False) -> Value:
     """Describe a grid, by default only if its points do not say everything."""
     if grid.trapezoid and grid.clock is None and not always:
@@ -98,7 +90,7 @@ def read_grid(points: Any, noted_grid: Value, limits: Any = None, source: Value 
     """Build a grid, with what its note adds. ``source`` is the R vector of the points."""
     noted_grid = noted_grid if describes(noted_grid, points) else None
     grid = Grid(points, _numbers(element(noted_grid, "weights")), limits=limits)
-    return with_clock(grid, read_clock(element(noted_grid, "clock"), source))
+    return grid.set_clock(read_clock(element(noted_grid, "clock"), source))
 
 
 def noted_text(source: Vector, name: str) -> str | None:

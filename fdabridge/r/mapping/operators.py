@@ -6,10 +6,10 @@ import numpy as np
 
 from fdabridge.data import FunctionalData
 from fdabridge.r.mapping.fd import read_fd, write_fd
-from fdabridge.r.mapping.fields import NUMBERS, Fields, elements, flag, optional
+from fdabridge.r.mapping.fields import Fields, elements, flag, optional
 from fdabridge.r.mapping.origins import intact_origin, restoring
 from fdabridge.r.objects import FdPar
-from fdabridge.r.tree import Value, Vector, named_list, numeric
+from fdabridge.r.tree import NUMBERS, Value, Vector, named_list, numeric
 from fdabridge.spaces import Constant, DifferentialOperator
 
 # fda evaluates an operator's weights only on their own range, and a number holds on any.

@@ -6,12 +6,11 @@ from typing import Any
 import numpy as np
 
 from fdabridge.r.plain.containers import RDict, RList, remember
-from fdabridge.r.tree import NA_INTEGER, Opaque, Value, Vector
+from fdabridge.r.tree import NA_INTEGER, NUMBERS, Opaque, Value, Vector
 
 #: In a DataFrame's ``attrs``: it stands for a matrix, not for a data frame.
 MATRIX = "r_matrix"
 SECONDS = {"secs": 1, "mins": 60, "hours": 3600, "days": 86_400, "weeks": 604_800}
-_NUMBERS = ("double", "integer", "logical")
 
 Convert = Callable[[Value], Any]
 
@@ -51,7 +50,7 @@ def _container(value: Vector, convert: Convert) -> RDict | RList:
 def _elements(value: Vector) -> Any:
     """Return a vector's elements, with dates and factors as such and integer NA masked."""
     array, classes = value.array(), value.classes
-    classed = array.ndim == 1 and classes and value.kind in _NUMBERS
+    classed = array.ndim == 1 and classes and value.kind in NUMBERS
     if classed and (special := _classed(value, classes)) is not None:
         return special
     if value.kind not in ("integer", "logical"):
