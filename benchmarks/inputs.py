@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fdabridge.checks import FloatArray
+from fdabridge._utils.checks import FloatArray
 
 
 def sine_curves(count: int, size: int, seed: int = 0) -> tuple[FloatArray, FloatArray]:

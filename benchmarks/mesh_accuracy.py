@@ -5,8 +5,8 @@ import numpy as np
 import fdabridge as fb
 from benchmarks.surfaces import lead_field, sphere, study, subspace_error
 from fdabridge.comparison.measures import table
-from fdabridge.pca.surface.laplace import Laplacian
-from fdabridge.pca.surface.smoothers import SensorSpectrum
+from fdabridge.pca.mesh.laplace import Laplacian
+from fdabridge.pca.mesh.smoothers import SensorSpectrum
 
 NOISES = {"low (5 %)": 0.05, "medium (30 %)": 0.3, "high (100 %)": 1.0}
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from matplotlib.figure import Figure
 
 from fdabridge import plot
-from fdabridge.atomic import atomic_path
+from fdabridge._utils.atomic import atomic_path
 from fdabridge.pca import Decomposition
 from fdabridge.plot.style import tidy
 

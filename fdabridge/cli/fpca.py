@@ -15,7 +15,7 @@ OUTPUTS = ("scores.csv", "components.csv", "fpca.png", "fpca.rds")
 
 
 def _sparse_fit(data: Any, options: Namespace) -> fb.Decomposition:
-    from fdabridge.pca.sparse import sparse_fpca
+    from fdabridge.pca.latent import sparse_fpca
 
     if options.lam or options.no_centering:
         raise ValueError(

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fdabridge import compat
-from fdabridge.checks import check_count, check_lambda
+from fdabridge._utils.checks import check_count, check_lambda
 from fdabridge.comparison.measures import difference, table
 from fdabridge.comparison.rscript import run_script
 from fdabridge.data import FunctionalData

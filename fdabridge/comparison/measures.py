@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from fdabridge.checks import FloatArray, as_float_array
+from fdabridge._utils.checks import FloatArray, as_float_array
 from fdabridge.data import Bivariate, FunctionalData
 from fdabridge.spaces import Basis
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from fdabridge.checks import check_count
+from fdabridge._utils.checks import check_count
 from fdabridge.spaces import BSpline, Constant, Exponential, Fourier, Monomial, Polygonal, Power
 
 

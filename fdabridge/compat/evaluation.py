@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from fdabridge.checks import FloatArray, as_float_array
+from fdabridge._utils.blocks import apply_matrix
+from fdabridge._utils.checks import FloatArray, as_float_array
 from fdabridge.compat.objects import as_basis, as_fd
 from fdabridge.data import Bivariate, FunctionalData
-from fdabridge.data.blocks import apply_matrix
 from fdabridge.smoothing import smooth
 from fdabridge.spaces import Basis, Constant
 from fdabridge.spaces.axis import as_domain

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from fdabridge.checks import FloatArray, as_float_array
+from fdabridge._utils.checks import FloatArray, as_float_array
 from fdabridge.data import FunctionalData, Names
 from fdabridge.r.objects import FdPar
 from fdabridge.smoothing import SmoothResult

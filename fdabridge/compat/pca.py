@@ -3,7 +3,7 @@
 from functools import partial
 from typing import Any
 
-from fdabridge.checks import check_count
+from fdabridge._utils.checks import check_count
 from fdabridge.compat.objects import as_fd, as_parameter
 from fdabridge.compat.results import FitResult
 from fdabridge.pca import Decomposition, as_decomposition, fpca

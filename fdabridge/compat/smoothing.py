@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from fdabridge.checks import FloatArray, as_float_array, check_lambda
+from fdabridge._utils.checks import FloatArray, as_float_array, check_lambda
 from fdabridge.compat.objects import as_basis, as_parameter, fdPar, from_columns, named
 from fdabridge.compat.results import Result
 from fdabridge.data import FunctionalData

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from fdabridge.checks import FloatArray
+from fdabridge._utils.checks import FloatArray
 from fdabridge.compat.evaluation import one_variable, refitted
 from fdabridge.compat.objects import as_basis, as_fd
 from fdabridge.data import Bivariate, FunctionalData

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from fdabridge.checks import FloatArray, as_float_array, check_count
+from fdabridge._utils.checks import FloatArray, as_float_array, check_count
 from fdabridge.compat import bases
 from fdabridge.compat.evaluation import deriv_fd
 from fdabridge.compat.objects import as_basis, as_fd, fdPar

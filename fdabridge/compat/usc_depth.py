@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from fdabridge.checks import FloatArray
+from fdabridge._utils.checks import FloatArray
 from fdabridge.compat.results import Result
 from fdabridge.compat.usc_data import as_fdata
 from fdabridge.data import FunctionalData

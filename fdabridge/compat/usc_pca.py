@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from fdabridge.checks import EPSILON, FloatArray, as_float_array, check_count, check_lambda
+from fdabridge._utils.checks import EPSILON, FloatArray, as_float_array, check_count, check_lambda
 from fdabridge.compat.results import FitResult
 from fdabridge.compat.usc_data import as_fdata
-from fdabridge.linalg import triangular_root
+from fdabridge.linalg.roots import triangular_root
 from fdabridge.pca.decomposition import component_labels
-from fdabridge.pca.metric import signs
+from fdabridge.pca.dense.metric import signs
 from fdabridge.r.mapping.fdata_comp import comp_decomposition, comp_tree, presmoothed, usc_weights
 from fdabridge.spaces.axis import as_points
 from fdabridge.spaces.penalties import matrix_root

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from fdabridge.checks import FloatArray, as_float_array, frozen
+from fdabridge._utils.checks import FloatArray, as_float_array, frozen
 from fdabridge.data.labels import Names
 from fdabridge.spaces import Space
 from fdabridge.spaces.operators import Derivative

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from fdabridge.checks import FloatArray, as_float_array, check_count
+from fdabridge._utils.blocks import apply_matrix, first_row_where, is_lazy, map_rows
+from fdabridge._utils.checks import FloatArray, as_float_array, check_count
 from fdabridge.data.bivariate import Bivariate
-from fdabridge.data.blocks import apply_matrix, first_row_where, is_lazy, map_rows
 from fdabridge.data.labels import Names, as_labels, describe_curve, selection
 from fdabridge.data.moments import Moments
 from fdabridge.data.storage import as_coefs, fit_to_space

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fdabridge.checks import FloatArray, as_float_array, frozen
+from fdabridge._utils.checks import FloatArray, as_float_array, frozen
 from fdabridge.data.functional import FunctionalData
 from fdabridge.data.labels import Names, as_labels, describe_curve, selection
 from fdabridge.spaces import Grid

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fdabridge.checks import frozen
+from fdabridge._utils.checks import frozen
 
 
 class Names(NamedTuple):

@@ -9,9 +9,9 @@ from typing import Any, Literal
 
 import numpy as np
 
-from fdabridge.checks import FloatArray
-from fdabridge.data.blocks import reduce_rows
-from fdabridge.linalg import triangular_root
+from fdabridge._utils.blocks import reduce_rows
+from fdabridge._utils.checks import FloatArray
+from fdabridge.linalg.roots import triangular_root
 
 #: What is kept of the scatter S: nothing, its diagonal, all of it, or an R with RᵀR = S, which
 #: costs more but holds eigenvalues that are far below the largest.

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from fdabridge.checks import as_float_array, frozen
-from fdabridge.data.blocks import is_lazy
+from fdabridge._utils.blocks import is_lazy
+from fdabridge._utils.checks import as_float_array, frozen
 from fdabridge.spaces import ProductGrid, Space
 
 # Copying up to this many bytes takes no time that anyone notices.

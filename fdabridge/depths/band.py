@@ -11,9 +11,9 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from fdabridge.checks import FloatArray
+from fdabridge._utils.checks import FloatArray
+from fdabridge._utils.progress import progress
 from fdabridge.depths.ranks import count_sides
-from fdabridge.progress import progress
 
 Bits: TypeAlias = NDArray[np.uint64]
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from fdabridge.checks import FloatArray, check_count
+from fdabridge._utils.checks import FloatArray, check_count
 from fdabridge.data import FunctionalData
 from fdabridge.data.functional import require_same_space
 from fdabridge.depths import ranks

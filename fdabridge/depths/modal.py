@@ -10,8 +10,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from fdabridge.checks import FloatArray
-from fdabridge.progress import progress
+from fdabridge._utils.checks import FloatArray
+from fdabridge._utils.progress import progress
 
 BLOCK_DISTANCES = 2**19
 # Below this share of ‖a‖², the expansion ‖a‖² + ‖b‖² − 2a·b has lost four digits.

@@ -13,8 +13,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from fdabridge.checks import FloatArray
-from fdabridge.threads import parallel_map
+from fdabridge._utils.checks import FloatArray
+from fdabridge._utils.threads import parallel_map
 
 Counts: TypeAlias = NDArray[Any]
 PointwiseDepth = Callable[[Counts, Counts, int], FloatArray]

@@ -5,8 +5,8 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from fdabridge.checks import EPSILON, FloatArray
-from fdabridge.data.blocks import apply_matrix
+from fdabridge._utils.blocks import apply_matrix
+from fdabridge._utils.checks import EPSILON, FloatArray
 from fdabridge.spaces import Basis, Grid, Space
 
 # Curves in a basis are compared at points no further apart than the domain over this.

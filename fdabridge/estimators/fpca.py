@@ -10,7 +10,7 @@ from fdabridge.data.moments import Moments
 from fdabridge.estimators.base import DecompositionEstimator
 from fdabridge.estimators.inputs import read_input
 from fdabridge.pca import Decomposition
-from fdabridge.pca.fit import Problem, summarise
+from fdabridge.pca.dense.fit import Problem, summarise
 from fdabridge.pca.inputs import as_curves
 from fdabridge.spaces import PenaltyLike, Space
 

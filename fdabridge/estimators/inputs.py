@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from sklearn.utils.validation import check_array, validate_data
 
-from fdabridge.checks import as_float_array
+from fdabridge._utils.blocks import is_lazy
+from fdabridge._utils.checks import as_float_array
 from fdabridge.data import FunctionalData
-from fdabridge.data.blocks import is_lazy
 from fdabridge.data.irregular import IrregularData
 from fdabridge.smoothing import SmoothResult
 from fdabridge.spaces import Grid

@@ -5,7 +5,7 @@ from typing import Any, Self
 from sklearn.utils.validation import validate_data
 
 from fdabridge.estimators.base import DecompositionEstimator
-from fdabridge.pca.surface import mesh_fpca
+from fdabridge.pca.mesh import mesh_fpca
 from fdabridge.spaces.mesh import Mesh
 
 

@@ -2,11 +2,11 @@
 
 from typing import Any, Self
 
-from fdabridge.checks import FloatArray
+from fdabridge._utils.checks import FloatArray
 from fdabridge.data import FunctionalData
 from fdabridge.estimators.base import DecompositionEstimator
 from fdabridge.estimators.inputs import read_input
-from fdabridge.pca.sparse import sparse_fpca
+from fdabridge.pca.latent import sparse_fpca
 
 
 class SparseFPCA(DecompositionEstimator):

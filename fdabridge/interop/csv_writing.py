@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fdabridge.atomic import atomic_path
+from fdabridge._utils.atomic import atomic_path
 from fdabridge.data import FunctionalData
 from fdabridge.data.irregular import IrregularData
 from fdabridge.interop.cells import FORMULA, read_number

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from fdabridge.atomic import atomic_path
+from fdabridge._utils.atomic import atomic_path
 from fdabridge.data import FunctionalData
 from fdabridge.pca import as_decomposition
 from fdabridge.spaces.mesh import Mesh

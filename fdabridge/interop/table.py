@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fdabridge.checks import FloatArray
+from fdabridge._utils.checks import FloatArray
 from fdabridge.interop.cells import read_number
 from fdabridge.interop.points import Points, read_points
 from fdabridge.interop.words import is_unnamed, listing

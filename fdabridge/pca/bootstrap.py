@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from fdabridge.checks import FloatArray, check_count, check_level
+from fdabridge._utils.checks import FloatArray, check_count, check_level
+from fdabridge._utils.progress import progress
+from fdabridge._utils.threads import parallel_map
 from fdabridge.data import FunctionalData
 from fdabridge.pca.decomposition import Decomposition
-from fdabridge.pca.fit import Problem
+from fdabridge.pca.dense.fit import Problem
 from fdabridge.pca.inputs import as_curves
-from fdabridge.progress import progress
 from fdabridge.spaces import PenaltyLike, Space
-from fdabridge.threads import parallel_map
 
 # Spare components among which one that has changed places is looked for.
 SPARE_COMPONENTS = 3

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from fdabridge.checks import FloatArray, as_float_array, check_count
+from fdabridge._utils.blocks import is_lazy, map_rows
+from fdabridge._utils.checks import FloatArray, as_float_array, check_count
 from fdabridge.data import FunctionalData
-from fdabridge.data.blocks import is_lazy, map_rows
 from fdabridge.data.functional import require_same_space
+from fdabridge.pca.dense.iterative import LARGEST_IMPLICIT_MEAN
 from fdabridge.pca.inputs import as_curves
-from fdabridge.pca.iterative import LARGEST_IMPLICIT_MEAN
 from fdabridge.pca.rotation import varimax_rotation
 from fdabridge.smoothing.search import LambdaSearch
 from fdabridge.spaces import IntervalSpace

@@ -4,7 +4,7 @@ from typing import Any
 
 from fdabridge.data import FunctionalData
 from fdabridge.data.irregular import IrregularData
-from fdabridge.pca.eigen import Wanted
+from fdabridge.pca.dense.eigen import Wanted
 from fdabridge.smoothing import SmoothResult
 from fdabridge.spaces import Grid
 

@@ -11,7 +11,7 @@ from itertools import combinations
 
 import numpy as np
 
-from fdabridge.checks import FloatArray
+from fdabridge._utils.checks import FloatArray
 
 # A pair is left alone once 4θ is below this many radians, as measured on R's varmx.
 SMALLEST_TURN = 0.0011

@@ -1,15 +1,5 @@
 """Plots with matplotlib. Each takes ``ax`` and returns it: one Axes, or a flat array of them."""
 
-from fdabridge.lazy import lazy_names
+import lazy_loader
 
-__getattr__, __dir__, __all__ = lazy_names(
-    __name__,
-    {
-        "samples": ["curves"],
-        "fits": ["bands", "components", "modes"],
-        "summaries": ["lambda_search", "scores", "scree"],
-        "spread": ["boxplot", "covariance"],
-        "sparse": ["design", "trajectories"],
-        "mesh": ["surface"],
-    },
-)
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -7,7 +7,7 @@ from matplotlib import dates
 from matplotlib.axis import Axis
 from matplotlib.ticker import Formatter, MaxNLocator
 
-from fdabridge.checks import FloatArray
+from fdabridge._utils.checks import FloatArray
 from fdabridge.spaces.axis import Clock
 
 # How many of each unit make a day.

@@ -10,7 +10,7 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Normalize, to_rgba_array
 from numpy.typing import NDArray
 
-from fdabridge.checks import FloatArray
+from fdabridge._utils.checks import FloatArray
 from fdabridge.plot.axes import add_colourbar
 from fdabridge.plot.clocks import positions, shift
 from fdabridge.plot.style import MUTED, SEQUENTIAL, colours, literal

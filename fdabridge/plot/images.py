@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from fdabridge.checks import FloatArray
+from fdabridge._utils.checks import FloatArray
 from fdabridge.data import FunctionalData
 from fdabridge.plot.axes import add_colourbar, panels, returned, variable_name
 from fdabridge.plot.clocks import positions

@@ -9,7 +9,7 @@ from matplotlib.cbook import normalize_kwargs
 from matplotlib.lines import Line2D
 from matplotlib.patheffects import withStroke
 
-from fdabridge.checks import FloatArray
+from fdabridge._utils.checks import FloatArray
 from fdabridge.data import FunctionalData
 from fdabridge.data.irregular import IrregularData
 from fdabridge.plot.axes import name_axes, name_panel, panels, returned, single

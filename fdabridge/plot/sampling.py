@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from fdabridge.checks import FloatArray
+from fdabridge._utils.checks import FloatArray
 from fdabridge.data import FunctionalData
 from fdabridge.data.labels import describe_curve
 from fdabridge.spaces import Grid, IntervalSpace, Space

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from fdabridge.checks import check_count
+from fdabridge._utils.checks import check_count
 from fdabridge.pca import Decomposition
 
 

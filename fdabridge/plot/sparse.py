@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm
 
 from fdabridge.pca import as_decomposition
-from fdabridge.pca.sparse.model import Model, as_subjects
+from fdabridge.pca.latent.model import Model, as_subjects
 from fdabridge.plot.axes import add_colourbar, name_axes, panels, returned, single
 from fdabridge.plot.clocks import positions
 from fdabridge.plot.images import draw_map

@@ -9,7 +9,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
-from fdabridge.atomic import atomic_path
+from fdabridge._utils.atomic import atomic_path
 from fdabridge.r.mapping import from_tree, to_tree
 from fdabridge.r.serialize import Limits, RFileError, dump, load
 from fdabridge.r.tree import Value, Vector, named_list

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from fdabridge.checks import as_float_array, check_lambda, frozen
+from fdabridge._utils.checks import as_float_array, check_lambda, frozen
 from fdabridge.data import FunctionalData
 from fdabridge.r.tree import Value
 from fdabridge.spaces import Basis

@@ -7,18 +7,18 @@ from typing import Any
 
 import numpy as np
 
-from fdabridge.checks import FloatArray, as_float_array
+from fdabridge._utils.blocks import first_row_where, is_lazy, map_rows, reduce_rows
+from fdabridge._utils.checks import FloatArray, as_float_array
+from fdabridge._utils.threads import parallel_map, single_threaded
 from fdabridge.data import FunctionalData
-from fdabridge.data.blocks import first_row_where, is_lazy, map_rows, reduce_rows
 from fdabridge.data.irregular import IrregularData
 from fdabridge.data.labels import describe_curve
-from fdabridge.linalg import dense
+from fdabridge.linalg.roots import dense
 from fdabridge.smoothing.own_points import BATCH_NUMBERS, OwnPoints
 from fdabridge.smoothing.search import LambdaSearch, as_candidates
 from fdabridge.smoothing.shared_points import SharedPoints, underdetermined
 from fdabridge.spaces import Grid, IntervalSpace, PenaltyLike
 from fdabridge.spaces.penalties import penalty_terms
-from fdabridge.threads import parallel_map, single_threaded
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fdabridge.checks import EPSILON, FloatArray
+from fdabridge._utils.checks import EPSILON, FloatArray
 from fdabridge.data.irregular import IrregularData
-from fdabridge.linalg import dense, solve_upper
+from fdabridge.linalg.roots import dense, solve_upper
 from fdabridge.smoothing.search import log_range
 from fdabridge.smoothing.shared_points import RANGE_MARGIN, free_constant
 from fdabridge.spaces import IntervalSpace, PenaltyLike

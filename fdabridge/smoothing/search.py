@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fdabridge.checks import FloatArray, check_lambda
+from fdabridge._utils.checks import FloatArray, check_lambda
 
 
 class LambdaSearch(NamedTuple):

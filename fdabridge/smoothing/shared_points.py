@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from fdabridge.checks import EPSILON, FloatArray
-from fdabridge.linalg import dense, scaled_condition, solve_upper
+from fdabridge._utils.checks import EPSILON, FloatArray
+from fdabridge.linalg.roots import dense, scaled_condition, solve_upper
 from fdabridge.smoothing.search import log_range
 from fdabridge.spaces import IntervalSpace, PenaltyLike
 from fdabridge.spaces.basis import LARGEST_CONDITION

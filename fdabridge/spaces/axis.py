@@ -7,7 +7,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from fdabridge.checks import FloatArray, as_float_array
+from fdabridge._utils.checks import FloatArray, as_float_array
 
 _DAY = np.timedelta64(1, "D")
 _EPOCH = np.datetime64(0, "D")

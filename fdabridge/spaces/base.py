@@ -7,8 +7,8 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 
-from fdabridge.checks import EPSILON, FloatArray
-from fdabridge.linalg import dense, triangular_root
+from fdabridge._utils.checks import EPSILON, FloatArray
+from fdabridge.linalg.roots import dense, triangular_root
 from fdabridge.spaces.axis import Clock, as_points
 from fdabridge.spaces.integrals import inner_products
 from fdabridge.spaces.operators import Derivative, DifferentialOperator, as_operator

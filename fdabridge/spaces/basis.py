@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from fdabridge.checks import FloatArray, check_count, frozen
-from fdabridge.linalg import dense, scaled_condition, triangular_root
+from fdabridge._utils.checks import FloatArray, check_count, frozen
+from fdabridge.linalg.roots import dense, scaled_condition, triangular_root
 from fdabridge.spaces.axis import as_domain, clock_of
 from fdabridge.spaces.base import IntervalSpace, Space
 from fdabridge.spaces.integrals import weighted_designs

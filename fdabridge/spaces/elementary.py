@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from fdabridge.checks import FloatArray, check_count, frozen
+from fdabridge._utils.checks import FloatArray, check_count, frozen
 from fdabridge.spaces.axis import as_points
 from fdabridge.spaces.basis import Basis, short_list
 from fdabridge.spaces.operators import DifferentialOperator

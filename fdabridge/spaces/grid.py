@@ -8,7 +8,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import sparse
 
-from fdabridge.checks import FloatArray, as_float_array, frozen
+from fdabridge._utils.checks import FloatArray, as_float_array, frozen
 from fdabridge.spaces.axis import as_points, clock_of
 from fdabridge.spaces.base import IntervalSpace, Space
 from fdabridge.spaces.operators import DifferentialOperator

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from fdabridge.checks import FloatArray
-from fdabridge.linalg import dense, scale_rows
+from fdabridge._utils.checks import FloatArray
+from fdabridge.linalg.roots import dense, scale_rows
 from fdabridge.spaces.operators import Derivative, as_operator
 
 if TYPE_CHECKING:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from fdabridge.checks import EPSILON, FloatArray, as_float_array, frozen
+from fdabridge._utils.checks import EPSILON, FloatArray, as_float_array, frozen
 from fdabridge.spaces.base import Space
 from fdabridge.spaces.operators import Derivative, DifferentialOperator
 

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from fdabridge.checks import EPSILON, FloatArray, as_float_array, check_count
-from fdabridge.linalg import dense
+from fdabridge._utils.checks import EPSILON, FloatArray, as_float_array, check_count
+from fdabridge.linalg.roots import dense
 from fdabridge.spaces.axis import as_points
 
 Weight = float | Callable[[FloatArray], Any]

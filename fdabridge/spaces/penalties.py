@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from fdabridge.checks import EPSILON, FloatArray, as_float_array, check_lambda
-from fdabridge.linalg import dense
+from fdabridge._utils.checks import EPSILON, FloatArray, as_float_array, check_lambda
+from fdabridge.linalg.roots import dense
 from fdabridge.spaces.operators import Derivative, DifferentialOperator, as_operator
 
 PenaltyLike = Derivative | FloatArray | Sequence[tuple[float, Any]]

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from fdabridge.checks import FloatArray, frozen
+from fdabridge._utils.checks import FloatArray, frozen
 from fdabridge.spaces.axis import as_points
 from fdabridge.spaces.base import Space
 from fdabridge.spaces.grid import Grid

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fdabridge.checks import EPSILON, FloatArray, frozen
-from fdabridge.linalg import dense, solve_upper, triangular_root
+from fdabridge._utils.checks import EPSILON, FloatArray, frozen
+from fdabridge.linalg.roots import dense, solve_upper, triangular_root
 from fdabridge.spaces.base import Space
 from fdabridge.spaces.penalties import PenaltyLike, Term, cache_key, penalty_terms
 

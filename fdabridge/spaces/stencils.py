@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from fdabridge.checks import FloatArray
+from fdabridge._utils.checks import FloatArray
 
 
 def band_matrix(entries: FloatArray, first: NDArray[np.intp], size: int) -> Any:

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from fdabridge.linalg import dense, solve_upper
+from fdabridge.linalg.roots import dense, solve_upper
 from fdabridge.spaces.base import IntervalSpace, Space
 from fdabridge.spaces.basis import Basis
 from fdabridge.spaces.grid import Grid

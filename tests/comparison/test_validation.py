@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import fdabridge as fb
-from fdabridge.pca import fit
+from fdabridge.pca.dense import fit
 from fdabridge.spaces import grid
 from validation.__main__ import RECORDED, main
 from validation.replay import python_name

@@ -10,7 +10,7 @@ import pytest
 from distributed import Client, LocalCluster
 
 import fdabridge as fb
-from fdabridge.pca import fit as fit_module
+from fdabridge.pca.dense import fit as fit_module
 from tests.oracles import assert_close, rough_curves
 
 VALUES, POINTS = rough_curves(300, 40)

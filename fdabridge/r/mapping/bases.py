@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from fdabridge.checks import FloatArray, check_count
+from fdabridge._utils.checks import FloatArray, check_count
 from fdabridge.r.mapping.fields import Fields, optional, string, text
 from fdabridge.r.mapping.notes import clock_note, note, noted, read_clock
 from fdabridge.r.mapping.origins import restoring

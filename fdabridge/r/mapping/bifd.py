@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fdabridge.checks import FloatArray
+from fdabridge._utils.checks import FloatArray
 from fdabridge.data import Bivariate, Names
 from fdabridge.r.mapping.bases import carrier, read_basis, write_basis
 from fdabridge.r.mapping.fields import Fields, flag, text

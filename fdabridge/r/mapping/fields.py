@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from fdabridge.checks import FloatArray, check_count, frozen
+from fdabridge._utils.checks import FloatArray, check_count, frozen
 from fdabridge.r.tree import (
     NA_INTEGER,
     NA_REAL,

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from fdabridge.checks import FloatArray
+from fdabridge._utils.checks import FloatArray
 from fdabridge.data import FunctionalData
 from fdabridge.pca import Decomposition
 from fdabridge.r.mapping.curves import read_curves, write_curves

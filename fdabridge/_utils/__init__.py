@@ -1,0 +1,1 @@
+"""Checks, records, atomic writes, progress, threads and passes over blocks."""

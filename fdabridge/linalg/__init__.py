@@ -1,0 +1,1 @@
+"""Matrix roots, eigensolvers and the secular equation."""

@@ -1,0 +1,1 @@
+"""FPCA of whole curves on a grid or in a basis."""

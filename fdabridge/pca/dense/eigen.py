@@ -1,0 +1,121 @@
+"""The eigenproblem of whitened curves, solved directly from a summary of them."""
+
+from numbers import Integral, Real
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.linalg import lapack
+
+from fdabridge._utils.checks import EPSILON, FloatArray, check_count
+from fdabridge.data.moments import Moments
+from fdabridge.pca.dense.metric import Metric
+
+# Squaring leaves an eigenvalue this far below the largest with nine digits.
+SMALLEST_SQUARED = 1e-7
+
+
+class Wanted(NamedTuple):
+    """How many components to keep: a count, a share of the variance, or neither for all."""
+
+    number: int | None = None
+    share: float | None = None
+
+    @classmethod
+    def of(cls, n_components: Any) -> "Wanted":
+        """Read the ``n_components`` of a user."""
+        if n_components is None:
+            return cls()
+        if isinstance(n_components, Real) and not isinstance(n_components, Integral):
+            if n_components == 1:
+                raise ValueError("n_components=1.0 is unclear: give 1 for one, or None for all.")
+            if 0 < float(n_components) < 1:
+                return cls(share=float(n_components))
+        what = "n_components, unless it is None or a share between 0 and 1,"
+        return cls(number=check_count(n_components, what))
+
+    def among(self, values: FloatArray, total: float) -> int:
+        """Return how many of these decreasing eigenvalues are wanted."""
+        if self.share is None:
+            return self.number or len(values)
+        return min(len(values), 1 + int(np.searchsorted(np.cumsum(values), self.share * total)))
+
+
+class Eigen(NamedTuple):
+    """Eigenvalues of the scatter matrix, all that were found, and the wanted directions (rows)."""
+
+    values: FloatArray
+    directions: FloatArray
+    total: float
+
+
+def identical_curves() -> ValueError:
+    """Return the error for curves that do not vary."""
+    return ValueError("The curves are all identical, so there is no variation to decompose.")
+
+
+def rounding_floor(count: int, mean: FloatArray, metric: Metric) -> float:
+    """Return the eigenvalue that rounding errors in the values alone would give."""
+    whitened = metric.whiten(mean[None])
+    return count * (2 * EPSILON) ** 2 * float(np.vdot(whitened, whitened))
+
+
+def from_moments(
+    moments: Moments, metric: Metric, wanted: Wanted, centering: bool, whole_spectrum: bool
+) -> Eigen | None:
+    """Solve from a summary. None means that a scatter matrix has lost the digits needed."""
+    count, mean, spread = moments.count, moments.mean, moments.spread
+    most = min(count - centering, metric.size)
+    floor = rounding_floor(count, mean, metric)
+    if moments.form == "scatter":
+        spread = spread if centering else spread + count * np.outer(mean, mean)
+        matrix = metric.whiten(metric.whiten(spread).T)
+        smallest = SMALLEST_SQUARED * max(1.0, metric.magnification / 100)
+        return _symmetric(matrix, wanted, most, whole_spectrum, smallest, floor)
+    rows = metric.whiten(spread if centering else np.vstack([spread, np.sqrt(count) * mean]))
+    wide = len(rows) < rows.shape[1]
+    matrix = rows @ rows.T if wide else rows.T @ rows
+    found = _symmetric(matrix, wanted, most, whole_spectrum, SMALLEST_SQUARED, floor)
+    if found is None:
+        return _singular(rows, wanted, most, floor, metric.magnification)
+    if wide:
+        lengths = np.sqrt(found.values[: len(found.directions), None])
+        return found._replace(directions=found.directions @ rows / lengths)
+    return found
+
+
+def _symmetric(
+    matrix: FloatArray, wanted: Wanted, most: int, whole: bool, smallest: float, floor: float
+) -> Eigen | None:
+    size, total = len(matrix), float(matrix.trace())
+    if (wanted.number or 0) > size or not total > 0:
+        return None
+    if wanted.number and wanted.number <= size // 4 and not whole:
+        first = size - wanted.number + 1
+        values, vectors, found, _, failed = lapack.dsyevr(matrix.T, range="I", il=first, iu=size)
+        if failed or found != wanted.number:
+            return None
+        values = values[:found]
+    else:
+        values, vectors = np.linalg.eigh(matrix)
+    values = np.maximum(values[::-1][:most], 0.0)
+    count = wanted.among(values, total)
+    if count > len(values) or values[count - 1] <= max(smallest * values[0], floor):
+        return None
+    return Eigen(values, vectors[:, : -count - 1 : -1].T, total)
+
+
+def _singular(rows: FloatArray, wanted: Wanted, most: int, floor: float, scale: float) -> Eigen:
+    # LAPACK is faster on the tall form.
+    directions, singular, _ = np.linalg.svd(rows.T, full_matrices=False)
+    values = singular[:most] ** 2
+    noise = (4 * EPSILON) ** 2 * max(*rows.shape, scale) * values.max(initial=0)
+    rank = int(np.count_nonzero(values > max(noise, floor)))
+    if not rank:
+        raise identical_curves()
+    count = wanted.among(values[:rank], values.sum())
+    if count > rank:
+        raise ValueError(
+            f"n_components is {count}, but the curves have rank {rank}: beyond that their variance "
+            f"is rounding error. Ask for at most {rank}."
+        )
+    return Eigen(values, directions[:, :count].T, float(values.sum()))

@@ -1,0 +1,33 @@
+from .files import read_rdata, read_rds, write_rdata, write_rds
+from .live import converter, from_r, importr, load_ipython_extension, session, to_r
+from .mapping import as_fd, as_fdata_comp, as_ldata, as_pca_fd
+from .objects import FdPar
+from .plain import RDict, RList, attributes
+from .serialize import Limits, RFileError
+from .tree import NA_REAL, Opaque, is_na
+
+__all__ = [
+    "NA_REAL",
+    "FdPar",
+    "Limits",
+    "Opaque",
+    "RDict",
+    "RFileError",
+    "RList",
+    "as_fd",
+    "as_fdata_comp",
+    "as_ldata",
+    "as_pca_fd",
+    "attributes",
+    "converter",
+    "from_r",
+    "importr",
+    "is_na",
+    "load_ipython_extension",
+    "read_rdata",
+    "read_rds",
+    "session",
+    "to_r",
+    "write_rdata",
+    "write_rds",
+]

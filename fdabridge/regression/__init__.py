@@ -1,0 +1,1 @@
+"""Regression on and of curves, and canonical correlation."""
