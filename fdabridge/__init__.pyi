@@ -17,6 +17,7 @@ from .interop.meshes import read_mesh, write_mesh
 from .pca import Decomposition, fpca
 from .pca.bootstrap import bootstrap
 from .pca.dense.loo import loo_error
+from .pca.phase import amplitude_phase_fpca
 from .r.files import read_model, read_rdata, read_rds, write_rdata, write_rds
 from .registration import RegistrationResult, Warps, register
 from .regression import cca
@@ -72,6 +73,7 @@ __all__ = [
     "Space",
     "SparseFPCA",
     "Warps",
+    "amplitude_phase_fpca",
     "bootstrap",
     "cca",
     "combine",

@@ -54,5 +54,5 @@ def cases():
                 f"{method.replace('_', '-').capitalize()}, {count:,} × 365",
                 partial(fb.depth, data, method),
             )
-    tied = data.with_coefs(np.round(data.coefs))
+    tied = data.adopt(np.round(data.coefs))
     yield Case("Functional boxplot with ties, 5,000 × 365", partial(fb.functional_boxplot, tied))

@@ -27,8 +27,8 @@ def jobs(count):
     values, points = sine_curves(count, 365, seed=1)
     rng, raw = np.random.default_rng(1), fb.FunctionalData(values, points)
     curves = fb.smooth(raw, SPLINES, 1e-7).data
-    pair, fit = curves.with_coefs(np.dstack([curves.coefs, curves.coefs[::-1]])), fb.fpca(curves, 5)
-    gapped = raw.with_coefs(np.where(rng.random(values.shape) < 0.1, np.nan, values))
+    pair, fit = curves.adopt(np.dstack([curves.coefs, curves.coefs[::-1]])), fb.fpca(curves, 5)
+    gapped = raw.adopt(np.where(rng.random(values.shape) < 0.1, np.nan, values))
     rich = fb.FunctionalData(sine_curves(count, 500)[0], fb.BSpline((0, 1), 500))
     inputs = {"t": points, "x": curves, "raw": raw, "pair": pair, "fit": fit, "rich": rich}
     yield inputs

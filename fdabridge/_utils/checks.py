@@ -8,6 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 FloatArray: TypeAlias = NDArray[np.float64]
+IntArray: TypeAlias = NDArray[np.intp]
+BoolArray: TypeAlias = NDArray[np.bool_]
+#: A NumPy array or a SciPy sparse one, which has no type annotations.
+Matrix: TypeAlias = Any
 EPSILON = float(np.finfo(np.float64).eps)
 
 

@@ -49,8 +49,9 @@ def run(options: Namespace) -> int:
     print(f"\n{fit}\n")
     folder.mkdir(parents=True, exist_ok=True)
     fb.write_csv(scores, fit)
-    shapes = fit.components.with_coefs(fit.components.coefs)
-    shapes.names = shapes.names._replace(sample="component", value=None)
+    shapes = fit.components.replace(
+        names=fit.components.names._replace(sample="component", value=None)
+    )
     fb.write_csv(components, shapes, "long" if isinstance(shapes.space, fb.ProductGrid) else None)
     save_overview(figure, fit)
     fb.write_rds(r_object, fit)

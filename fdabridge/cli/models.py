@@ -29,7 +29,7 @@ def prepared(options: Namespace) -> tuple[Any, Any]:
         if options.basis == "fourier"
         else fb.BSpline(ends, count, options.order)
     )
-    basis.set_clock(space.clock)
+    basis = basis.with_clock(space.clock)
     penalty = _penalty(options, basis)
     return fb.smooth(
         data, basis, "gcv" if options.smooth is None else options.smooth, penalty

@@ -79,7 +79,7 @@ def one_variable(fdobj: Any, purpose: str) -> FunctionalData:
 
 def refitted(curves: FunctionalData, points: FloatArray, values: FloatArray) -> FunctionalData:
     """Return the least-squares fit of values in the basis of some curves."""
-    return smooth(curves.with_coefs(values, points), as_basis(curves), 0).data
+    return smooth(curves.adopt(values, points), as_basis(curves), 0).data
 
 
 def deriv_fd(expr: Any, Lfdobj: Any = 1) -> FunctionalData:
@@ -90,4 +90,4 @@ def deriv_fd(expr: Any, Lfdobj: Any = 1) -> FunctionalData:
     # The fit is linear, so it is made once for the functions, and not for each curve.
     functions = FunctionalData(np.eye(basis.size), basis)
     fitted = refitted(functions, points, basis(points, Lfdobj).T)
-    return curves.with_coefs(apply_matrix(fitted.coefs.T, curves.coefs))
+    return curves.adopt(apply_matrix(fitted.coefs.T, curves.coefs))

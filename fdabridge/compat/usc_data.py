@@ -76,8 +76,8 @@ def fdata2fd(
     return deriv_fd(fitted, nderiv) if nderiv else fitted
 
 
-def _weights(grid: Grid, w: Any) -> FloatArray:
-    extra = grid.along(w)
+def _weights(curves: FunctionalData, grid: Grid, w: Any) -> FloatArray:
+    extra = curves.along(w)
     if extra.size not in (1, grid.size):
         raise ValueError(f"w must be one number or {grid.size} of them, not {extra.size}.")
     return usc_weights(grid) * extra
@@ -88,11 +88,11 @@ def inprod_fdata(fdata1: Any, fdata2: Any = None, w: Any = 1) -> FloatArray:
     first, grid = as_fdata(fdata1)
     second = first if fdata2 is None else as_fdata(fdata2)[0]
     require_same_space(first, second)
-    return first.array("inprod_fdata") @ (second.array("inprod_fdata") * _weights(grid, w)).T
+    return first.array("inprod_fdata") @ (second.array("inprod_fdata") * _weights(first, grid, w)).T
 
 
 def norm_fdata(fdataobj: Any, *, lp: float = 2, w: Any = 1) -> FloatArray:
     """Return the Lp norm of each curve. ``lp=0`` is the supremum, as in R."""
     curves, grid = as_fdata(fdataobj)
     sizes = np.abs(curves.array("norm_fdata"))
-    return (sizes**lp @ _weights(grid, w)) ** (1 / lp) if lp else sizes.max(axis=1)
+    return (sizes**lp @ _weights(curves, grid, w)) ** (1 / lp) if lp else sizes.max(axis=1)

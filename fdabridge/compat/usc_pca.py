@@ -78,7 +78,7 @@ def _components(
         raise ValueError(f"{count} components were asked for, but the curves have rank {rank}.")
     directions = directions * signs(directions.T)
     step = np.sqrt(np.ptp(grid.limits) / max(1, grid.size - 1)) if norm else 1.0
-    rotation = curves.with_coefs(directions.T[:count] / step, labels=component_labels(count))
+    rotation = curves.adopt(directions.T[:count] / step, labels=component_labels(count))
     scores = np.zeros(values.shape)
     np.matmul(centred, directions * weights[:, None] / step, out=scores[:, : len(singular)])
     basis, own = rotation[chosen], scores[:, chosen]
@@ -94,7 +94,7 @@ def _components(
         "x": scores,
         "lambda": lam,
         "P": penalty,
-        "fdataobj.cen": curves.with_coefs(centred),
+        "fdataobj.cen": curves.adopt(centred),
         "norm": bool(norm),
         "type": "pc",
         "mean": mean,
@@ -103,7 +103,7 @@ def _components(
         "u": centred @ directions[:, :count] / singular[:count],
     }
     if as_basis:
-        fields["fdata.est"] = curves.with_coefs(
+        fields["fdata.est"] = curves.adopt(
             mean.coefs + step**2 * centred @ basis.coefs.T @ basis.coefs
         )
     return FitResult(fit, "fdata.comp", fields, partial(comp_tree, fit, fields))

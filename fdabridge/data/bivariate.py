@@ -5,12 +5,13 @@ from typing import Any
 import numpy as np
 
 from fdabridge._utils.checks import FloatArray, as_float_array, frozen
+from fdabridge._utils.records import Immutable
 from fdabridge.data.labels import Names
 from fdabridge.spaces import Space
 from fdabridge.spaces.operators import Derivative
 
 
-class Bivariate:
+class Bivariate(Immutable):
     """A function of two arguments: R's ``bifd``.
 
     Parameters
@@ -22,14 +23,7 @@ class Bivariate:
     names : Names, optional
     """
 
-    def __init__(
-        self,
-        coefs: Any,
-        first: Space,
-        second: Space,
-        names: Names | None = None,
-        origin: Any = None,
-    ) -> None:
+    def __init__(self, coefs: Any, first: Space, second: Space, names: Names | None = None) -> None:
         self.coefs = frozen(as_float_array(coefs, "The coefficients").copy())
         if self.coefs.shape[:2] != (first.size, second.size):
             raise ValueError(
@@ -38,7 +32,6 @@ class Bivariate:
             )
         self.first, self.second = first, second
         self.names = names or Names()
-        self.origin = origin
 
     def __call__(
         self, s: Any, t: Any = None, deriv: tuple[Derivative, Derivative] = (0, 0)

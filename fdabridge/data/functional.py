@@ -1,64 +1,83 @@
 """A sample of curves: coefficients in a space, with labels."""
 
-import operator
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from fdabridge._utils.blocks import apply_matrix, first_row_where, is_lazy, map_rows
 from fdabridge._utils.checks import FloatArray, as_float_array, check_count
+from fdabridge._utils.records import Immutable
+from fdabridge.data.arithmetic import Arithmetic
 from fdabridge.data.bivariate import Bivariate
-from fdabridge.data.labels import Names, as_labels, describe_curve, selection
-from fdabridge.data.moments import Moments
+from fdabridge.data.evaluation import evaluate
+from fdabridge.data.labels import LabelIndex, Names, as_labels, describe_curve, variable_position
+from fdabridge.data.moments import Moments, mean_of_present
 from fdabridge.data.storage import as_coefs, fit_to_space
-from fdabridge.spaces import Basis, Grid, IntervalSpace, Space
-from fdabridge.spaces.integrals import shared_domain
+from fdabridge.spaces import DirectSum, Grid, PenaltyLike, Space
 from fdabridge.spaces.operators import Derivative
-from fdabridge.spaces.transfer import transfer
+from fdabridge.spaces.penalties import penalty_terms
 
 SAME: Any = object()
 
 
-class FunctionalData:
+class FunctionalData(Arithmetic, Immutable):
     """Curves on a grid, in a basis or on a mesh: R's ``fd`` and ``fdata``.
 
     Calling it evaluates the curves, indexing selects them, and arithmetic works curve by curve.
+    Curves on a grid or mesh also take powers and NumPy's ufuncs. It is immutable.
 
     Parameters
     ----------
     coefs : array of shape (curves, size) or (curves, size, variables)
-        Values on a grid, or coefficients in a basis. NaN and masked entries are missing. A memory
-        map stays on disk, and a Dask array stays lazy.
+        Values on a grid, or coefficients in a basis. NaN and masked entries are missing.
     space : Space or array
         An array of points stands for its `Grid`. Unsorted points are sorted, with their values.
     labels : sequence, optional
         One label for each curve.
     names : Names, optional
         The names of the axes and variables.
-    copy : bool, optional
-        Whether to copy ``coefs``. By default arrays up to 16 MiB are copied, and larger ones are
-        shared, read-only. Results never share memory with their input.
+    copy : bool
+        Whether to copy an array that could still be written to. With False it is shared, and must
+        not be changed afterwards. A memory map stays on disk, and a Dask array stays lazy.
+
+    Examples
+    --------
+    >>> import fdabridge as fb
+    >>> curves = fb.FunctionalData([[0, 2, 6], [1, 1, 3]], [0, 1, 2], labels=["a", "b"])
+    >>> curves([0.5, 1.5])
+    array([[1., 4.],
+           [1., 2.]])
+    >>> (curves["a"] - curves.mean()).coefs
+    array([[-0.5,  0.5,  1.5]])
     """
 
-    # NumPy then leaves `array * curves` to __rmul__.
-    __array_ufunc__ = None
+    _to_change = (
+        "use .with_coefs(coefs) or .replace(labels=..., names=...), which return new curves"
+    )
 
     def __init__(
         self,
         coefs: Any,
-        space: Any,
+        space: Space | ArrayLike,
         labels: Any = None,
         *,
         names: Names | None = None,
-        copy: bool | None = None,
-        origin: Any = None,
+        copy: bool = True,
     ) -> None:
-        space = space if isinstance(space, Space) else Grid(space)
-        self.coefs, self.space = fit_to_space(as_coefs(coefs, copy), space)
+        given = _as_space(space)
+        #: A read-only NumPy array or memory map, or a Dask array.
+        self.coefs, self.space = fit_to_space(as_coefs(coefs, copy), given)
+        #: Whether the points were given out of order, so that the columns have been sorted.
+        self.reordered = self.space is not given
         self.labels = as_labels(labels, len(self.coefs))
         self.names = names or Names()
-        self.origin = origin
+        if isinstance(self.space, DirectSum):
+            if self.coefs.ndim != 2 or self.space.interleaved:
+                raise ValueError("Curves in a DirectSum have one run of coefficients a variable.")
+            self.names = self.names._replace(variables=self.space.names)
         variables = self.names.variables
         if variables is not None and len(variables) != self.n_variables:
             raise ValueError(
@@ -70,10 +89,26 @@ class FunctionalData:
         """The shape of the coefficients."""
         return self.coefs.shape
 
+    @cached_property
+    def direct_sum(self) -> DirectSum:
+        """The space of `rows`, with one part for each variable, however they are stored."""
+        if isinstance(self.space, DirectSum):
+            return self.space
+        count = self.shape[2] if self.coefs.ndim == 3 else 1
+        names = self.names.variables
+        if names is None or len(set(names)) != count:
+            names = tuple(str(number + 1) for number in range(count))
+        return DirectSum(dict.fromkeys(names, self.space), interleaved=True)
+
+    @property
+    def rows(self) -> Any:
+        """All the coefficients of each curve in one row: (curves, ``direct_sum.size``)."""
+        return self.coefs.reshape(len(self), self.direct_sum.size)
+
     @property
     def n_variables(self) -> int:
         """How many variables each curve has."""
-        return self.coefs.shape[2] if self.coefs.ndim == 3 else 1
+        return len(self.direct_sum.parts)
 
     @property
     def points(self) -> FloatArray:
@@ -82,14 +117,73 @@ class FunctionalData:
             raise AttributeError(f"Only curves on a Grid have points, unlike {self!r}.")
         return self.space.points
 
-    def with_coefs(self, coefs: Any, space: Any = None, labels: Any = SAME) -> "FunctionalData":
-        """Return other curves with these names. The new array is taken over, not copied."""
+    def with_coefs(
+        self, coefs: Any, space: Space | ArrayLike | None = None, labels: Any = SAME
+    ) -> "FunctionalData":
+        """Return other curves with these names.
+
+        Parameters
+        ----------
+        coefs : array of shape (curves, size) or (curves, size, variables)
+            The new coefficients, which are copied as the constructor copies them.
+        space : Space or array, optional
+            Their space, if it is another.
+        labels : sequence or None, optional
+            Their labels, if they are others.
+
+        Returns
+        -------
+        FunctionalData
+            The new curves.
+        """
+        return self.adopt(as_coefs(coefs, copy=True), space, labels)
+
+    def adopt(
+        self, coefs: Any, space: Space | ArrayLike | None = None, labels: Any = SAME
+    ) -> "FunctionalData":
+        """Do what `with_coefs` does, taking over an array that nothing else will write to."""
         names = self.names
         if names.variables is not None and coefs.shape[2:] != self.shape[2:]:
-            names = names._replace(variables=None)
-        space = self.space if space is None else space
+            names = names._replace(variables=None, of_variables=None)
         labels = self.labels if labels is SAME else labels
-        return FunctionalData(coefs, space, labels, names=names, copy=False)
+        made = FunctionalData(
+            coefs, self.space if space is None else space, labels, names=names, copy=False
+        )
+        if self.reordered and made.space.matches(self.space):
+            vars(made)["reordered"] = True
+        return made
+
+    def with_rows(
+        self, rows: Any, direct_sum: DirectSum | None = None, labels: Any = SAME
+    ) -> "FunctionalData":
+        """Adopt `rows`, in this direct sum or another, as curves that are stored as these are."""
+        direct_sum = direct_sum or self.direct_sum
+        if isinstance(self.space, DirectSum):
+            return self.adopt(rows, direct_sum, labels)
+        space = direct_sum.parts[0]
+        return self.adopt(rows.reshape(len(rows), space.size, *self.shape[2:]), space, labels)
+
+    def replace(self, *, labels: Any = SAME, names: Names | None = None) -> "FunctionalData":
+        """Return the same curves under other labels or names.
+
+        Parameters
+        ----------
+        labels : sequence or None, optional
+            One label for each curve.
+        names : Names, optional
+            The names of the axes and variables.
+
+        Returns
+        -------
+        FunctionalData
+            Curves that share these coefficients.
+        """
+        labels, space = self.labels if labels is SAME else labels, self.space
+        if names and names.variables and isinstance(space, DirectSum):
+            space = DirectSum(dict(zip(names.variables, space.parts, strict=True)))
+        made = FunctionalData(self.coefs, space, labels, names=names or self.names, copy=False)
+        vars(made)["reordered"] = self.reordered
+        return made
 
     def array(self, purpose: str) -> FloatArray:
         """Return the coefficients as float64 in memory, for a job that cannot run lazily."""
@@ -117,110 +211,243 @@ class FunctionalData:
                 f"There is an infinite value (inf) in {curve}; {purpose} needs finite ones."
             )
         raise ValueError(
-            f"There is a missing value (NaN) in {curve}, and {purpose} needs whole curves. Fill "
-            "gaps with fdabridge.smooth, or use SparseFPCA for curves with few points."
+            f"There is a missing value (NaN) in {curve}, and {purpose} needs whole curves. "
+            "SparseFPCA takes curves with gaps, as R's fpca.face, fpca.sc and fdapace do, and "
+            "fdabridge.smooth fills short gaps."
         )
 
+    def along(self, weights: Any) -> FloatArray:
+        """Return weights whose last axis follows the points. A function is evaluated at them."""
+        if callable(weights):
+            return as_float_array(weights(self.points), "weights")
+        numbers = as_float_array(weights, "weights")
+        if self.reordered and numbers.ndim and np.ptp(numbers):
+            raise ValueError(
+                "The points were given out of order and have been sorted, so it is unclear which "
+                "weight belongs to which. Sort them first, or give a function of the points."
+            )
+        return numbers
+
+    def require_order_for(self, penalty: PenaltyLike) -> None:
+        """Refuse a penalty matrix for points that have been sorted since the user saw them."""
+        if self.reordered and any(isinstance(t, np.ndarray) for _, t in penalty_terms(penalty)):
+            raise ValueError(
+                "The points were given out of order and have been sorted, so it is unclear which "
+                "row of the penalty matrix belongs to which. Sort them first."
+            )
+
     def compute(self) -> "FunctionalData":
-        """Load curves that are a Dask array into memory."""
-        return self.with_coefs(self.coefs.compute()) if is_lazy(self.coefs) else self
+        """Load curves that are a Dask array into memory.
 
-    def __call__(self, points: Any, deriv: Derivative = 0) -> Any:
-        """Return values, or derivatives, as (curves, points) or (curves, points, variables)."""
-        return apply_matrix(self.space.design(points, deriv), self.coefs)
+        Returns
+        -------
+        FunctionalData
+            These curves, in a NumPy array.
+        """
+        return self.adopt(self.coefs.compute()) if is_lazy(self.coefs) else self
 
-    def to(self, space: Any) -> "FunctionalData":
+    def __call__(self, points: ArrayLike, deriv: Derivative = 0) -> Any:
+        """Evaluate the curves, or a derivative of them.
+
+        Parameters
+        ----------
+        points : array of shape (points,) or (curves, points)
+            Points for all curves, or a row of its own for each. On a product grid or a mesh, the
+            (points, dimensions) coordinates.
+        deriv : int or DifferentialOperator
+            The derivative to take first.
+
+        Returns
+        -------
+        array of shape (curves, points) or (curves, points, variables)
+            The values, lazy for a Dask array.
+        """
+        return evaluate(self.coefs, self.space, points, deriv)
+
+    def to(self, space: Space | ArrayLike) -> "FunctionalData":
         """Move the curves to a grid by evaluating them, or to a basis by L2 projection.
 
-        Use `smooth` instead for noisy values on a grid.
+        Parameters
+        ----------
+        space : Space or array
+            The new space, or its points. For noisy values, use `smooth` instead.
+
+        Returns
+        -------
+        FunctionalData
+            The curves in that space.
         """
-        space = space if isinstance(space, Space) else Grid(space)
-        if space.matches(self.space):
-            return self.with_coefs(self.coefs, space)
-        return self.with_coefs(apply_matrix(transfer(self.space, space), self.coefs), space)
+        target = self._for_each_variable(_as_space(space))
+        if target.matches(self.space):
+            return self.adopt(self.coefs, target)
+        return self.adopt(apply_matrix(target.transfer_from(self.space), self.coefs), target)
+
+    def _for_each_variable(self, space: Space) -> Space:
+        if isinstance(self.space, DirectSum) and not isinstance(space, DirectSum):
+            return self.space.with_parts([space] * self.n_variables)
+        return space
+
+    def restrict(self, domain: ArrayLike) -> "FunctionalData":
+        """Cut the curves to a part of their domain.
+
+        Parameters
+        ----------
+        domain : pair
+            The ends of the part. A grid keeps its points between them, both included.
+
+        Returns
+        -------
+        FunctionalData
+            The same functions on that part.
+        """
+        space, matrix = self.space.restriction(domain)
+        return self.adopt(apply_matrix(matrix, self.coefs), space)
 
     def derivative(self, order: int = 1) -> "FunctionalData":
-        """Return derivatives as curves: exact in a basis, and finite differences on a grid."""
-        order = check_count(order, "The order of a derivative", minimum=0)
-        if not isinstance(self.space, IntervalSpace):
-            raise ValueError(f"Only curves of one argument have a derivative, not {self.space!r}.")
-        space = self.space.derivative_space(order)
-        return self.with_coefs(apply_matrix(transfer(self.space, space, order), self.coefs), space)
+        """Return derivatives as curves: exact in a basis, and finite differences on a grid.
 
-    def mean(self) -> "FunctionalData":
-        """Return the mean curve."""
-        mean = Moments.of(self.coefs, "mean").mean
-        return self.with_coefs(mean.reshape(1, *self.shape[1:]), labels=["mean"])
+        Parameters
+        ----------
+        order : int
+            Which derivative.
+
+        Returns
+        -------
+        FunctionalData
+            Curves in a space that holds them, such as splines of a lower order.
+        """
+        order = check_count(order, "The order of a derivative", minimum=0)
+        space = self.space.derivative_space(order)
+        return self.adopt(apply_matrix(space.transfer_from(self.space, order), self.coefs), space)
+
+    def mean(self, *, skipna: bool = False) -> "FunctionalData":
+        """Return the mean curve.
+
+        Parameters
+        ----------
+        skipna : bool
+            Whether to average, at each point, only the curves that have a value there. Otherwise a
+            gap in any curve is a gap in the mean.
+
+        Returns
+        -------
+        FunctionalData
+            One curve.
+        """
+        mean = mean_of_present(self.rows) if skipna else Moments.of(self.rows, "mean").mean
+        return self.with_rows(mean[None], labels=["mean"])
 
     def _divisor(self, ddof: int) -> int:
         if len(self) <= ddof:
             raise ValueError(f"A variance needs at least {ddof + 1} curves, not {len(self)}.")
         return len(self) - ddof
 
-    def variance(self, points: Any = None, ddof: int = 1) -> FloatArray:
-        """Return the variance at points, by default a grid's own. The divisor is n - ddof."""
-        if points is None and isinstance(self.space, Basis):
-            raise ValueError("Give the points at which to find the variance of curves in a basis.")
-        if points is not None and self.coefs.ndim == 2 and len(self) > 4 * self.space.size:
+    def variance(self, points: ArrayLike | None = None, ddof: int = 1) -> FloatArray:
+        """Return the variance of the curves at each point.
+
+        Parameters
+        ----------
+        points : array of shape (points,), optional
+            By default, a grid's or mesh's own.
+        ddof : int
+            The divisor is the number of curves less this.
+
+        Returns
+        -------
+        ndarray of shape (points,) or (points, variables)
+            The variances.
+        """
+        if points is None and not self.space.nodal:
+            raise ValueError(f"Give the points at which to find the variance of {self!r}.")
+        values = self.coefs
+        if points is not None and len(self) > 4 * self.direct_sum.size:
             # A few rows with the same scatter stand for all the curves.
-            root = Moments.of(self.coefs, "root").spread
-            return ((self.space.design(points) @ root.T) ** 2).sum(axis=1) / self._divisor(ddof)
-        values = self.coefs if points is None else self(points)
+            root = self.with_rows(Moments.of(self.rows, "root").spread, labels=None)
+            return (root(points) ** 2).sum(axis=0) / self._divisor(ddof)
+        if points is not None:
+            values = self(points)
         squares = Moments.of(values, "diagonal").spread.reshape(values.shape[1:])
         return np.maximum(squares, 0) / self._divisor(ddof)
 
     def covariance(self, ddof: int = 1) -> Bivariate:
-        """Return the covariance surface. The divisor is n - ddof, as in R's ``var.fd``."""
-        matrix = Moments.of(self.coefs, "scatter").spread / self._divisor(ddof)
-        if self.coefs.ndim == 3:
-            matrix = matrix.reshape(self.shape[1:] * 2).transpose(0, 2, 1, 3)
-        return Bivariate(matrix, self.space, self.space, self.names)
+        """Return the covariance function.
+
+        Parameters
+        ----------
+        ddof : int
+            The divisor is the number of curves less this. R's ``var.fd`` uses 1.
+
+        Returns
+        -------
+        Bivariate
+            Called at ``(s, t)``, it gives (s, t) or (s, t, variables, variables) covariances.
+        """
+        matrix = Moments.of(self.rows, "scatter").spread / self._divisor(ddof)
+        by_variable = np.moveaxis(matrix.reshape(self.shape[1:] * 2), len(self.shape) - 1, 1)
+        return Bivariate(by_variable, self.space, self.space, self.names)
 
     def inner(self, other: "FunctionalData | None" = None) -> Any:
-        """Return the L2 inner products with other curves, or with these, summed over variables."""
+        """Return L2 inner products, summed over the variables.
+
+        Parameters
+        ----------
+        other : FunctionalData, optional
+            Curves on the same domain, in any space. By default, these.
+
+        Returns
+        -------
+        array of shape (curves, other curves)
+            The integrals of the products.
+        """
         other = self if other is None else other
         if other.n_variables != self.n_variables:
             raise ValueError(
                 f"The curves have {self.n_variables} and {other.n_variables} variables."
             )
-        return apply_matrix(other.dual(self.space), self.coefs.reshape(len(self), -1))
+        require_same_order(self, other)
+        return apply_matrix(other.dual(self.direct_sum), self.rows)
 
     def dual(self, space: Space) -> FloatArray:
-        """Return the rows that take flat coefficients in a space to inner products with these."""
-        coefs = self.array("the second argument of inner")
-        rows = coefs if coefs.ndim == 2 else coefs.transpose(0, 2, 1).reshape(-1, self.space.size)
-        if space.matches(self.space):
-            rows = space.apply_gram(rows)
-        elif isinstance(space, IntervalSpace) and isinstance(self.space, Basis):
-            shared_domain(space, self.space)
-            rows = self.space.apply_gram(rows) @ transfer(space, self.space)
-        elif isinstance(space, Basis) and isinstance(self.space, Grid):
-            rows = self.space.apply_gram(rows) @ transfer(space, self.space)
-        else:
-            rows = rows @ self.space.cross_gram(space)
-        return rows.reshape(len(self), -1, space.size).transpose(0, 2, 1).reshape(len(self), -1)
+        """Return the rows that take `rows` in a space to inner products with these curves."""
+        ours = self.direct_sum
+        theirs = (
+            space if isinstance(space, DirectSum) else ours.with_parts([space] * len(ours.parts))
+        )
+        rows = self.array("the second argument of inner").reshape(len(self), ours.size)
+        return ours.dual_rows(rows, theirs)
 
     def norm(self) -> Any:
-        """Return the L2 norm of each curve."""
-        space = self.space
+        """Return the L2 norm of each curve, over all its variables.
 
-        def norms(block: FloatArray) -> FloatArray:
-            rows = np.atleast_3d(block).transpose(0, 2, 1).reshape(-1, space.size)
-            squares = np.einsum("ij,ij->i", space.apply_gram(rows), rows)
-            return np.sqrt(np.maximum(squares.reshape(len(block), -1).sum(axis=1), 0))
+        Returns
+        -------
+        array of shape (curves,)
+            The square roots of the integrated squares.
+        """
+        space = self.direct_sum
 
-        return map_rows(norms, self.coefs, ())
+        def norms(rows: FloatArray) -> FloatArray:
+            return np.sqrt(np.maximum(np.vecdot(space.apply_gram(rows), rows), 0))
+
+        return map_rows(norms, self.rows, ())
 
     def variable(self, which: int | str) -> "FunctionalData":
-        """Return one variable of multivariate curves, by position or name."""
-        variables = self.names.variables or ()
-        position = variables.index(which) if which in variables else which
-        if self.coefs.ndim != 3 or position not in range(self.n_variables):
-            raise ValueError(f"{self!r} has no variable {which!r}.")
-        value = variables[int(position)] if variables else self.names.value
-        names = self.names._replace(value=value, variables=None)
-        coefs = self.coefs[:, :, position]
-        return FunctionalData(coefs, self.space, self.labels, names=names, copy=False)
+        """Return one variable of multivariate curves.
+
+        Parameters
+        ----------
+        which : int or str
+            Its position or name.
+
+        Returns
+        -------
+        FunctionalData
+            That variable in its own space, sharing these coefficients.
+        """
+        space = self.direct_sum
+        position = variable_position(which, space.names, self)
+        coefs, names = self.rows[:, space.columns[position]], self.names.of_variable(position)
+        return FunctionalData(coefs, space.parts[position], self.labels, names=names, copy=False)
 
     def __len__(self) -> int:
         return len(self.coefs)
@@ -228,63 +455,20 @@ class FunctionalData:
     def __iter__(self) -> Iterator["FunctionalData"]:
         return (self[position] for position in range(len(self)))
 
+    @cached_property
+    def _index(self) -> LabelIndex:
+        return LabelIndex(self.labels)
+
     def __getitem__(self, key: Any) -> "FunctionalData":
         """Select curves by position, slice, mask or text label."""
-        key = selection(key, self.labels)
-        return self.with_coefs(
-            self.coefs[key], labels=None if self.labels is None else self.labels[key]
-        )
+        key = self._index(key)
+        return self.adopt(self.coefs[key], labels=None if self.labels is None else self.labels[key])
 
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         return np.array(self.array("conversion to a NumPy array"), dtype=dtype, copy=copy)
 
-    def _combine(self, other: Any, operation: Callable[[Any, Any], Any]) -> "FunctionalData":
-        labels = self.labels
-        scaling = operation in (operator.mul, operator.truediv)
-        if isinstance(other, FunctionalData):
-            require_same_space(self, other)
-            if scaling and isinstance(self.space, Basis):
-                raise ValueError(
-                    f"Products of curves leave {self.space!r}. Move both to a grid: .to(points)."
-                )
-            operand = other.coefs
-            labels = other.labels if len(self) == 1 and len(other) != 1 else labels
-        else:
-            operand = as_float_array(other, "What is combined with curves")
-            if operand.ndim > 1:
-                raise ValueError("Curves combine with curves, a number, or one number a curve.")
-            operand = operand.reshape(-1, *[1] * (self.coefs.ndim - 1))
-            labels = None if len(self) == 1 and len(operand) != 1 else labels
-            if not scaling and operand.any():
-                one = self.space.constant()
-                if one is None:
-                    raise ValueError(f"A number cannot be added: {self.space!r} holds no constant.")
-                operand = operand * one.reshape(-1, *[1] * (self.coefs.ndim - 2))
-        if len(operand) != len(self) and 1 not in (len(operand), len(self)):
-            raise ValueError(f"{len(self)} curves cannot be combined with {len(operand)}.")
-        coefs = operation(self.coefs.astype(np.float64, copy=False), operand)
-        return self.with_coefs(coefs, labels=labels)
-
-    def __add__(self, other: Any) -> "FunctionalData":
-        return self._combine(other, operator.add)
-
-    def __sub__(self, other: Any) -> "FunctionalData":
-        return self._combine(other, operator.sub)
-
-    def __mul__(self, other: Any) -> "FunctionalData":
-        return self._combine(other, operator.mul)
-
-    def __truediv__(self, other: Any) -> "FunctionalData":
-        return self._combine(other, operator.truediv)
-
-    def __neg__(self) -> "FunctionalData":
-        return self * -1.0
-
-    def __rsub__(self, other: Any) -> "FunctionalData":
-        return -self + other
-
-    __radd__ = __add__
-    __rmul__ = __mul__
+    def _require_like(self, other: "FunctionalData") -> None:
+        require_same_space(self, other)
 
     def __repr__(self) -> str:
         variables = f" of {self.n_variables} variables" if self.coefs.ndim == 3 else ""
@@ -293,8 +477,13 @@ class FunctionalData:
         return f"FunctionalData({curves}{variables}, {self.space!r}{lazy})"
 
 
+def _as_space(space: Space | ArrayLike) -> Space:
+    return space if isinstance(space, Space) else Grid(space)
+
+
 def require_same_space(expected: FunctionalData, found: FunctionalData) -> None:
     """Refuse curves whose coefficients mean something other than the expected ones'."""
+    require_same_order(expected, found)
     if not expected.space.matches(found.space):
         ours, theirs = repr(expected.space), repr(found.space)
         detail = " (their points or knots differ)" if ours == theirs else ""
@@ -307,18 +496,37 @@ def require_same_space(expected: FunctionalData, found: FunctionalData) -> None:
             f"The curves have other variables: expected coefficients of shape "
             f"{expected.shape[1:]} for each, but found {found.shape[1:]}."
         )
-    ours_named, theirs_named = expected.names.variables, found.names.variables
-    if (
-        ours_named
-        and theirs_named
-        and ours_named != theirs_named
-        and set(ours_named) == set(theirs_named)
-    ):
-        raise ValueError(f"The variables are in another order: {theirs_named}, not {ours_named}.")
+
+
+def require_same_order(expected: FunctionalData, found: FunctionalData) -> None:
+    """Refuse the same variables in another order."""
+    ours, theirs = expected.names.variables, found.names.variables
+    if ours and theirs and ours != theirs and set(ours) == set(theirs):
+        raise ValueError(f"The variables are in another order: {theirs}, not {ours}.")
 
 
 def concatenate(samples: Sequence[FunctionalData]) -> FunctionalData:
-    """Join samples that share a space. Curves without labels get None beside those that have."""
+    """Join samples that share a space into one.
+
+    Parameters
+    ----------
+    samples : sequence of FunctionalData
+        Curves without labels get None beside those that have them.
+
+    Returns
+    -------
+    FunctionalData
+        All the curves in order, under the first sample's names.
+
+    Examples
+    --------
+    >>> import fdabridge as fb
+    >>> heights = fb.datasets.load_growth().height
+    >>> len(fb.concatenate([heights[:3], heights[-2:]]))
+    5
+    """
+    if not len(samples):
+        raise ValueError("There are no samples to join.")
     first, *rest = samples
     for sample in rest:
         require_same_space(first, sample)
@@ -326,4 +534,4 @@ def concatenate(samples: Sequence[FunctionalData]) -> FunctionalData:
     if any(sample.labels is not None for sample in samples):
         parts = [[None] * len(s) if s.labels is None else list(s.labels) for s in samples]
         labels = [label for part in parts for label in part]
-    return first.with_coefs(np.concatenate([sample.coefs for sample in samples]), labels=labels)
+    return first.adopt(np.concatenate([sample.coefs for sample in samples]), labels=labels)

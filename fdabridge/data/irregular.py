@@ -2,19 +2,21 @@
 
 import copy
 from collections.abc import Iterator, Mapping
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fdabridge._utils.checks import FloatArray, as_float_array, frozen
+from fdabridge._utils.checks import BoolArray, FloatArray, IntArray, as_float_array, frozen
+from fdabridge._utils.records import Immutable, read_only
 from fdabridge.data.functional import FunctionalData
-from fdabridge.data.labels import Names, as_labels, describe_curve, selection
+from fdabridge.data.labels import LabelIndex, Names, as_labels, describe_curve
 from fdabridge.spaces import Grid
-from fdabridge.spaces.axis import as_domain, as_points, clock_of
+from fdabridge.spaces.axis import Clock, as_domain, as_points, clock_of, display, domain_text
 
 
-class IrregularData:
+class IrregularData(Immutable):
     """Observations in long form, a few for each subject, at any times.
 
     Rows may come in any order, and a subject may repeat a time. Rows whose value is missing are
@@ -43,6 +45,8 @@ class IrregularData:
     offsets : array
         Subject ``i`` has the observations ``offsets[i]:offsets[i + 1]``.
     """
+
+    _to_change = "use .replace(values=..., labels=..., domain=..., names=...)"
 
     def __init__(
         self, ids: Any, points: Any, values: Any, *, domain: Any = None, names: Names | None = None
@@ -84,11 +88,106 @@ class IrregularData:
         self.offsets = _offsets(np.bincount(subjects, minlength=len(labels)))
         self.names = names or Names()
         self.clock = clock_of(points)
-        first, last = float(times.min()), float(times.max())
-        self.domain = (first, last) if domain is None else as_domain(domain)
-        if first < self.domain[0] or last > self.domain[1]:
-            start, end = self.display([first, last])
-            raise ValueError(f"The times run from {start} to {end}, outside the domain {domain}.")
+        self.domain = self._checked_domain(domain)
+
+    def _checked_domain(self, domain: Any) -> tuple[float, float]:
+        if domain is None:
+            return float(self.points.min()), float(self.points.max())
+        ends = as_domain(domain)
+        outside = np.flatnonzero((self.points < ends[0]) | (self.points > ends[1]))
+        if outside.size:
+            curve = describe_curve(self.subjects[outside[0]], self.labels)
+            raise ValueError(
+                f"The time {self.display(self.points[outside])[0]} of {curve} is outside the "
+                f"domain {domain_text(ends, self.clock)}."
+            )
+        return ends
+
+    def _changed(self, **attributes: object) -> "IrregularData":
+        changed = copy.copy(self)
+        vars(changed).pop("_index", None)
+        vars(changed).update({name: read_only(value) for name, value in attributes.items()})
+        vars(changed)["_sealed"] = True
+        return changed
+
+    def replace(
+        self,
+        *,
+        values: Any = None,
+        labels: Any = None,
+        domain: Any = None,
+        names: Names | None = None,
+    ) -> "IrregularData":
+        """Return a copy with some parts changed.
+
+        Parameters
+        ----------
+        values : array of shape (observations,), optional
+            New values, in the order of ``values``. Those that are NaN are left out.
+        labels : sequence, optional
+            One id for each subject.
+        domain : pair, optional
+            The interval on which the curves live.
+        names : Names, optional
+            The names of the axes.
+
+        Returns
+        -------
+        IrregularData
+            The same subjects, in the same order.
+        """
+        changed = self._changed(
+            labels=self.labels if labels is None else as_labels(labels, len(self)),
+            domain=self.domain if domain is None else self._checked_domain(domain),
+            names=names or self.names,
+        )
+        if values is None:
+            return changed
+        numbers = as_float_array(values, "The values")
+        if numbers.shape != self.values.shape or np.isinf(numbers).any():
+            raise ValueError(f"The new values must be {len(self.values)} numbers, none infinite.")
+        return changed._changed(values=numbers)._observations(~np.isnan(numbers))
+
+    def with_clock(self, clock: Clock | None) -> "IrregularData":
+        """Return these data with their times read as the dates or durations of a clock."""
+        return self._changed(clock=clock)
+
+    def _observations(self, kept: BoolArray) -> "IrregularData":
+        offsets = _offsets(np.bincount(self.subjects[kept], minlength=len(self)))
+        return self._changed(points=self.points[kept], values=self.values[kept], offsets=offsets)
+
+    def restrict(self, domain: Any) -> "IrregularData":
+        """Keep the observations in a part of the domain, and every subject.
+
+        Parameters
+        ----------
+        domain : pair
+            The ends of the part, both included.
+
+        Returns
+        -------
+        IrregularData
+            The same subjects on the new domain. Some may have no observation left.
+        """
+        start, end = as_domain(domain)
+        kept = (self.points >= start) & (self.points <= end)
+        if not kept.any():
+            raise ValueError(f"No observation lies in {domain_text((start, end), self.clock)}.")
+        return self._observations(kept)._changed(domain=(start, end))
+
+    def spread_over(self, labels: NDArray[Any], positions: IntArray) -> "IrregularData":
+        """Return the subjects at ``positions`` under new labels; -1 is a subject with no data."""
+        padded = self._changed(offsets=np.append(self.offsets, self.offsets[-1]))
+        return padded._subjects(positions, labels)
+
+    def _subjects(self, key: Any, labels: NDArray[Any]) -> "IrregularData":
+        starts = self.offsets[:-1][key]
+        counts = self.offsets[1:][key] - starts
+        offsets = _offsets(counts)
+        rows = np.repeat(starts - offsets[:-1], counts) + np.arange(offsets[-1])
+        return self._changed(
+            labels=labels, offsets=offsets, points=self.points[rows], values=self.values[rows]
+        )
 
     @classmethod
     def from_frame(
@@ -124,8 +223,7 @@ class IrregularData:
         ids = frozen(np.arange(len(curves))) if curves.labels is None else curves.labels
         data = cls.__new__(cls)
         data._fill(subjects, ids, grid.points[columns], matrix[subjects, columns], None, None)
-        data.domain, data.clock, data.names = grid.domain, grid.clock, curves.names
-        return data
+        return data._changed(domain=grid.domain, clock=grid.clock, names=curves.names)
 
     @classmethod
     def from_lists(
@@ -157,12 +255,17 @@ class IrregularData:
         points = np.concatenate([np.ma.filled(own, np.nan) for own in times if len(own)] or [[]])
         data = cls.__new__(cls)
         data._fill(subjects, ids, points, np.concatenate(values), domain, None)
-        return data
+        return data._changed()
 
     @property
     def shape(self) -> tuple[int]:
         """The number of subjects, where scikit-learn looks for it."""
         return (len(self),)
+
+    @property
+    def n_variables(self) -> int:
+        """Always 1: `combine` joins several."""
+        return 1
 
     @property
     def counts(self) -> NDArray[np.intp]:
@@ -181,7 +284,7 @@ class IrregularData:
 
     def display(self, points: Any) -> Any:
         """Return points as the axis was given: as dates or durations if it was, else as numbers."""
-        return self.clock.restore(points) if self.clock else np.asarray(points)
+        return display(points, self.clock)
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -189,15 +292,13 @@ class IrregularData:
     def __iter__(self) -> Iterator["IrregularData"]:
         return (self[position] for position in range(len(self)))
 
+    @cached_property
+    def _index(self) -> LabelIndex:
+        return LabelIndex(self.labels)
+
     def __getitem__(self, key: Any) -> "IrregularData":
-        key = selection(key, self.labels)
-        starts = self.offsets[:-1][key]
-        counts = self.offsets[1:][key] - starts
-        chosen = copy.copy(self)
-        chosen.labels, chosen.offsets = frozen(self.labels[key]), _offsets(counts)
-        rows = np.repeat(starts - chosen.offsets[:-1], counts) + np.arange(chosen.offsets[-1])
-        chosen.points, chosen.values = frozen(self.points[rows]), frozen(self.values[rows])
-        return chosen
+        key = self._index(key)
+        return self._subjects(key, self.labels[key])
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
         raise ValueError(
@@ -206,8 +307,7 @@ class IrregularData:
         )
 
     def __repr__(self) -> str:
-        start, end = self.display(self.domain)
-        ends = f"({start}, {end})" if self.clock else f"({start:.12g}, {end:.12g})"
+        ends = domain_text(self.domain, self.clock)
         subjects = f"{len(self)} subject{'' if len(self) == 1 else 's'}"
         return f"IrregularData({subjects}, {len(self.points)} observations, domain={ends})"
 

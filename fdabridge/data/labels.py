@@ -1,5 +1,7 @@
 """What curves and their axes are called."""
 
+from collections.abc import Hashable, Sequence
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,17 +11,46 @@ from fdabridge._utils.checks import frozen
 
 
 class Names(NamedTuple):
-    """The names of the axes of a sample of curves. Plots and R objects use them."""
+    """The names of the axes of a sample of curves. Plots and R objects use them.
 
-    #: What the curves are functions of, such as "Age".
+    Attributes
+    ----------
+    argument : str, optional
+        What the curves are functions of, such as "Age".
+    value : str, optional
+        What they measure, such as "Height".
+    sample : str, optional
+        What one curve belongs to, such as "Child".
+    variables : tuple of str, optional
+        One name for each variable of multivariate curves.
+    title : str, optional
+        The name of the whole sample.
+    of_variables : tuple of Names, optional
+        The names that each variable had before `combine` joined them.
+
+    Examples
+    --------
+    >>> import fdabridge as fb
+    >>> curves = fb.FunctionalData([[80, 92]], [1, 2], names=fb.Names("Age", "Height"))
+    >>> curves.names.argument
+    'Age'
+    """
+
     argument: str | None = None
-    #: What they measure, such as "Height".
     value: str | None = None
-    #: What one curve belongs to, such as "Child".
     sample: str | None = None
-    #: One name for each variable of multivariate curves.
     variables: tuple[str, ...] | None = None
     title: str | None = None
+    of_variables: tuple["Names", ...] | None = None
+
+    def of_variable(self, position: int) -> "Names":
+        """Return the names of one variable on its own."""
+        if self.of_variables:
+            own = self.of_variables[position]
+            name = self.variables[position] if self.variables else None
+            return own._replace(value=own.value or name, sample=self.sample or own.sample)
+        value = self.variables[position] if self.variables else self.value
+        return self._replace(value=value, variables=None)
 
 
 def as_labels(labels: Any, count: int) -> NDArray[Any] | None:
@@ -45,21 +76,43 @@ def describe_curve(position: int, labels: NDArray[Any] | None) -> str:
     return f"curve {position}" + ("" if labels is None else f" ({labels[position]})")
 
 
-def selection(key: Any, labels: NDArray[Any] | None) -> Any:
-    """Turn a position, slice, mask or text labels into an index that keeps the axis."""
-    if isinstance(key, tuple):
-        if any(part is not Ellipsis and part != slice(None) for part in key[1:]):
-            raise IndexError("An index selects whole curves, not points or coefficients.")
-        key = key[0]
-    if isinstance(key, slice):
-        return key
-    key = np.atleast_1d(np.asarray(key))
-    if key.dtype.kind not in "UO":
-        return key if key.size else key.astype(np.intp)
-    places: dict[Any, list[int]] = {}
-    for position, label in enumerate(() if labels is None else labels):
-        places.setdefault(label, []).append(position)
-    try:
-        return np.array([at for label in key.tolist() for at in places[label]], np.intp)
-    except KeyError as error:
-        raise KeyError(f"No curve has the label {error}.") from None
+class LabelIndex:
+    """Finds curves by position, slice, mask or text label, each label in constant time."""
+
+    def __init__(self, labels: NDArray[Any] | None) -> None:
+        self._labels = labels
+
+    @cached_property
+    def _positions(self) -> dict[Hashable, list[int]]:
+        positions: dict[Hashable, list[int]] = {}
+        for position, label in enumerate(() if self._labels is None else self._labels):
+            positions.setdefault(label, []).append(position)
+        return positions
+
+    def __call__(self, key: Any) -> slice | NDArray[Any]:
+        """Return an index of the rows that keeps their axis."""
+        if isinstance(key, tuple):
+            if any(part is not Ellipsis and part != slice(None) for part in key[1:]):
+                raise IndexError(
+                    "An index selects whole curves. To cut them, use .restrict((start, end))."
+                )
+            key = key[0]
+        if isinstance(key, slice):
+            return key
+        key = np.atleast_1d(np.asarray(key))
+        if key.dtype.kind not in "UO":
+            return key if key.size else key.astype(np.intp)
+        try:
+            return np.array(
+                [at for label in key.tolist() for at in self._positions[label]], np.intp
+            )
+        except KeyError as error:
+            raise KeyError(f"No curve has the label {error}.") from None
+
+
+def variable_position(which: int | str, names: Sequence[str], owner: object) -> int:
+    """Return the position of a variable that is given by name or by position."""
+    position = names.index(which) if which in names else which
+    if position not in range(len(names)):
+        raise ValueError(f"{owner!r} has no variable {which!r}.")
+    return int(position)

@@ -67,6 +67,18 @@ class Moments:
         return Moments(self.count, self.anchor, self.offset, root, "root")
 
 
+def mean_of_present(rows: Any) -> FloatArray:
+    """Return each column's mean over its entries that are not NaN, or NaN if it has none."""
+    if not len(rows):
+        raise ValueError("There are no curves.")
+
+    def totals(block: FloatArray) -> FloatArray:
+        return np.stack([np.nansum(block, axis=0), (~np.isnan(block)).sum(axis=0)])
+
+    sums, counts = reduce_rows(totals, np.add, rows)
+    return sums / np.where(counts, counts, np.nan)
+
+
 def _summarise(block: FloatArray, form: Form) -> Moments:
     count = len(block)
     rows = block.reshape(count, -1)

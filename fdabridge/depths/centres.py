@@ -48,7 +48,7 @@ def trimmed_mean(
     # 100 × 0.29 falls just short of 29 in floating point.
     kept = max(1, len(data) - math.floor(len(data) * trim + 1e-9))
     mean = data[np.sort(order[:kept])].mean()
-    return mean.with_coefs(mean.coefs, labels=["trimmed mean"])
+    return mean.adopt(mean.coefs, labels=["trimmed mean"])
 
 
 def deepest_first(data: FunctionalData, method: str, **options: Any) -> NDArray[np.intp]:

@@ -72,7 +72,7 @@ class SparseFPCA(DecompositionEstimator):
             return fit.inverse_transform()
         data = self._read(X)
         curves = fit.inverse_transform(fit.transform(data))
-        return curves.with_coefs(curves.coefs, labels=data.labels)
+        return curves.adopt(curves.coefs, labels=data.labels)
 
     def bands(
         self, data: Any, points: Any, level: float = 0.95, *, simultaneous: bool = False
@@ -82,5 +82,5 @@ class SparseFPCA(DecompositionEstimator):
         They allow for the uncertainty of the fitted mean and components too. A simultaneous band
         holds the whole curve with at least that probability.
         """
-        model: Any = self.decomposition_.scorer
+        model: Any = self.decomposition_.scoring
         return model.bands(self._read(data), points, level, simultaneous)

@@ -89,7 +89,7 @@ def read_csv(
             f"The last curve, {last!r}, seems to add up the others. Remove or rename it."
         )
     if header is False and isinstance(curves, FunctionalData) and layout == "columns":
-        return curves.with_coefs(curves.coefs, labels=None)
+        return curves.adopt(curves.coefs, labels=None)
     return curves
 
 

@@ -2,7 +2,6 @@
 
 import os
 import re
-from copy import copy
 from pathlib import Path
 from typing import Any
 
@@ -85,14 +84,14 @@ def _table(obj: Any, layout: str | None, points: Any) -> pd.DataFrame:
     if not isinstance(obj, FunctionalData | IrregularData):
         table = to_pandas(obj)
         return table.rename_axis(table.index.name or "curve")
-    obj = copy(obj)
     sample, argument = obj.names.sample, obj.names.argument
-    obj.names = obj.names._replace(
+    names = obj.names._replace(
         sample=sample if names_curves(sample) else "curve",
         argument=argument if names_axis(argument) else "point",
     )
+    obj = obj.replace(names=names)
     if obj.labels is None and layout == "columns":
-        obj.labels = np.array([f"curve {number + 1}" for number in range(len(obj))])
+        obj = obj.replace(labels=[f"curve {number + 1}" for number in range(len(obj))])
     table = to_pandas(obj, layout, points=points)
     if table.columns.names[0] == VARIABLE and table.columns.nlevels == 2:
         parts = {name: table[name] for name in table.columns.unique(0)}

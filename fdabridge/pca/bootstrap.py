@@ -51,7 +51,7 @@ class Bootstrap:
         resampled components whole.
         """
         level, components = check_level(level), self.fit.components
-        flat = components.with_coefs(self.coefs.reshape(-1, *components.shape[1:]), labels=None)
+        flat = components.adopt(self.coefs.reshape(-1, *components.shape[1:]), labels=None)
         fitted = components(points)
         values = flat(points).reshape(len(self.coefs), *fitted.shape)
         if not simultaneous:

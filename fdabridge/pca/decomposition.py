@@ -1,18 +1,16 @@
 """The result of every FPCA, with scoring, reconstruction and rotation."""
 
-from collections.abc import Callable
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import KW_ONLY, field, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from fdabridge._utils.blocks import is_lazy, map_rows
 from fdabridge._utils.checks import FloatArray, as_float_array, check_count
+from fdabridge._utils.records import Record
 from fdabridge.data import FunctionalData
-from fdabridge.data.functional import require_same_space
-from fdabridge.pca.dense.iterative import LARGEST_IMPLICIT_MEAN
-from fdabridge.pca.inputs import as_curves
 from fdabridge.pca.rotation import varimax_rotation
+from fdabridge.pca.scoring import Projection, Scoring
 from fdabridge.smoothing.search import LambdaSearch
 from fdabridge.spaces import IntervalSpace
 
@@ -23,8 +21,7 @@ if TYPE_CHECKING:
 VARIMAX_POINTS = 501
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Decomposition:
+class Decomposition(Record):
     """Principal components of curves: what R calls ``pca.fd`` or ``fdata.comp``.
 
     Attributes
@@ -57,13 +54,8 @@ class Decomposition:
     search: LambdaSearch | None = None
     #: The matrix that took the original components to these, as R's ``rotmat``.
     rotation: FloatArray | None = None
-    #: Rows that take centred, flat coefficients to scores. By default, L2 inner products.
-    loadings: FloatArray | None = None
-    #: Scores before any rotation, for a model in which they are not linear in a curve.
-    scorer: Callable[..., FloatArray] | None = None
-    #: Whether a curve is the mean plus scores times components, even if those are not orthonormal.
-    scores_are_coefficients: bool = False
-    origin: Any = None
+    #: How curves are scored.
+    scoring: Scoring = field(default_factory=Projection)
 
     @property
     def n_components(self) -> int:
@@ -77,13 +69,7 @@ class Decomposition:
 
     def transform(self, data: Any, **options: Any) -> Any:
         """Return the (curves, k) scores of curves in the space of the training data."""
-        if self.scorer is not None:
-            scores = self.scorer(data, **options)
-            return scores if self.rotation is None else scores @ self.rotation
-        data = as_curves(data)
-        require_same_space(self.mean, data)
-        loadings = self.components.dual(self.mean.space) if self.loadings is None else self.loadings
-        return project(data, self.centre, loadings, self.eigenvalues, **options)
+        return self.scoring.scores(self, data, **options)
 
     def inverse_transform(self, scores: Any = None) -> FunctionalData:
         """Return the curves with these scores, by default the training curves'.
@@ -106,7 +92,7 @@ class Decomposition:
             list(map(self.names.index, columns)) if named else slice(scores.shape[1])
         ]
         shapes = used.to(self.mean.space).coefs.reshape(len(used), -1)
-        if not self.scores_are_coefficients:
+        if not self.scoring.gives_coefficients:
             norms = used.norm()[:, None]
             shapes = np.linalg.solve(used.inner() / norms / norms.T, shapes / norms) / norms
         centre, shape = self.centre, self.mean.shape[1:]
@@ -117,7 +103,7 @@ class Decomposition:
             return (block @ shapes + centre).reshape(-1, *shape)
 
         coefs = map_rows(rebuild, scores, shape)
-        return self.mean.with_coefs(coefs, labels=None if callable(labels) else labels)
+        return self.mean.adopt(coefs, labels=None if callable(labels) else labels)
 
     def varimax(
         self,
@@ -155,15 +141,14 @@ class Decomposition:
         parts = self.score_parts
         return replace(
             self,
-            components=self.components.with_coefs(coefs),
+            components=self.components.adopt(coefs),
             eigenvalues=eigenvalues,
             variance_ratio=eigenvalues * self.variance_ratio.sum() / eigenvalues.sum(),
             scores=None if self.scores is None else self.scores @ matrix,
             score_parts=None if parts is None else (parts.swapaxes(1, 2) @ matrix).swapaxes(1, 2),
             spectrum=None,
             rotation=matrix if self.rotation is None else self.rotation @ matrix,
-            loadings=None if self.loadings is None else matrix.T @ self.loadings,
-            origin=None,
+            scoring=self.scoring.rotated(matrix),
         )
 
     def _table(self) -> dict[str, FloatArray]:
@@ -205,35 +190,3 @@ def as_decomposition(fit: Any) -> Decomposition:
     if not isinstance(found, Decomposition):
         raise ValueError(f"This needs a fitted FPCA or a Decomposition, not {fit!r}.")
     return found
-
-
-def project(
-    data: FunctionalData,
-    centre: FloatArray,
-    loadings: FloatArray,
-    variances: FloatArray,
-    apart: bool = False,
-) -> Any:
-    """Return scores, or with ``apart`` each variable's part of them."""
-    count = len(loadings)
-    shape: tuple[int, ...] = (count,)
-    implicit = (np.abs(loadings) @ np.abs(centre)) ** 2 < LARGEST_IMPLICIT_MEAN**2 * variances
-    if apart and data.coefs.ndim == 3:
-        shape += (data.n_variables,)
-        each = loadings.reshape(count, 1, -1, shape[1]) * np.eye(shape[1])[:, None]
-        loadings = each.reshape(count * shape[1], -1)
-    before, after = (None, loadings @ centre) if implicit.all() else (centre, 0.0)
-    columns, lazy = np.ascontiguousarray(loadings.T), is_lazy(data.coefs)
-
-    def score(block: FloatArray) -> FloatArray:
-        rows = block.reshape(len(block), -1)
-        scores = (rows if before is None else rows - before) @ columns
-        scores -= after
-        if lazy and not np.isfinite(scores).all():
-            raise ValueError("A curve holds NaN or infinity, and FPCA needs whole curves.")
-        return scores.reshape(-1, *shape)
-
-    scores = map_rows(score, data.coefs, shape)
-    if not lazy and not np.isfinite(scores).all():
-        data.require_finite("FPCA")
-    return scores

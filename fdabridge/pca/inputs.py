@@ -29,7 +29,7 @@ def as_curves(data: Any, weights: Any = None) -> FunctionalData:
         return data
     if not isinstance(data.space, Grid):
         raise ValueError(f"weights are a quadrature rule for a Grid, not for {data.space!r}.")
-    return data.with_coefs(data.coefs, data.space.with_weights(weights))
+    return data.adopt(data.coefs, data.space.with_weights(data.along(weights)))
 
 
 def require_enough(count: int, size: int, wanted: Wanted, centering: bool) -> None:

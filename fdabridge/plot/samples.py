@@ -149,7 +149,7 @@ def _draw_means(ax: Axes, x: FloatArray, sample: FunctionalData, groups: Groups)
         member = (groups.codes == code)[:, None] & ~np.isnan(sample.coefs)
         with np.errstate(invalid="ignore"):
             mean = sample.coefs.sum(axis=0, where=member, dtype=float) / member.sum(axis=0)
-        values = drawn_values(sample.with_coefs(mean[None], labels=None))[0]
+        values = drawn_values(sample.adopt(mean[None], labels=None))[0]
         ax.plot(x, values, color=groups.colours[code], linewidth=2, path_effects=outline, zorder=3)
 
 

@@ -42,13 +42,13 @@ def trajectories(
     default they are the first six.
     """
     fit = as_decomposition(fit)
-    if not isinstance(fit.scorer, Model):
+    if not isinstance(fit.scoring, Model):
         raise ValueError("plot.trajectories needs a SparseFPCA fit, which knows its uncertainty.")
     data = as_subjects(data)[
         slice(6 if ax is None else np.size(ax)) if subjects is None else subjects
     ]
     points, clock = shared_points(fit.mean)
-    lower, upper = fit.scorer.bands(data, points, level, simultaneous)
+    lower, upper = fit.scoring.bands(data, points, level, simultaneous)
     axes, spots = panels(ax, len(data)), []
     for panel, subject, low, high in zip(axes, data, lower, upper, strict=True):
         x = positions(panel.xaxis, clock, points)

@@ -1,7 +1,7 @@
 """What R has a class for and the core has not."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -46,7 +46,6 @@ class FdPar:
     lambda_: float = 0.0
     estimate: bool = True
     penmat: Any = None
-    origin: Any = field(default=None, kw_only=True)
 
     def __post_init__(self) -> None:
         curves, matrix = self.fd, self.penmat

@@ -38,7 +38,6 @@ class SmoothResult:
     #: What was smoothed.
     source: Any = None
     weights: Any = None
-    origin: Any = None
 
     def penalty_matrix(self) -> FloatArray | None:
         """Return R's ``penmat``, or None if nothing was penalised."""
@@ -123,7 +122,7 @@ def _point_weights(data: FunctionalData, weights: Any) -> FloatArray | None:
     if weights is None:
         return None
     assert isinstance(data.space, Grid)
-    numbers = _checked(data.space.along(weights)).copy()
+    numbers = _checked(data.along(weights)).copy()
     if numbers.shape not in (data.shape[1:2], data.shape[:2]):
         raise ValueError(
             f"The weights must have shape {data.shape[1:2]} or {data.shape[:2]}, "

@@ -1,10 +1,12 @@
 """Spaces of functions: each knows its size, its values, its Gram matrix and its penalties."""
 
-from fdabridge.spaces.base import IntervalSpace, Space
+from fdabridge.spaces.base import Space
 from fdabridge.spaces.basis import Basis
+from fdabridge.spaces.direct_sum import DirectSum
 from fdabridge.spaces.elementary import Constant, Exponential, Monomial, Power
 from fdabridge.spaces.fourier import Fourier
 from fdabridge.spaces.grid import Grid
+from fdabridge.spaces.interval import IntervalSpace
 from fdabridge.spaces.operators import DifferentialOperator
 from fdabridge.spaces.penalties import PenaltyLike
 from fdabridge.spaces.product import ProductGrid
@@ -15,6 +17,7 @@ __all__ = [
     "Basis",
     "Constant",
     "DifferentialOperator",
+    "DirectSum",
     "Exponential",
     "Fourier",
     "Grid",

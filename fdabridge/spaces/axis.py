@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from fdabridge._utils.checks import FloatArray, as_float_array
 
@@ -16,13 +16,23 @@ _MICROSECONDS_A_DAY = 86_400e6
 _ROUNDING_LIMIT = 1e-4
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Clock:
     """How an axis that was given as dates, durations or times of day is shown again."""
 
     kind: Literal["date", "duration", "time"]
     unit: str = "us"
     timezone: Any = None
+
+    def _key(self) -> tuple[str, str]:
+        # The unit only says how finely NumPy shows the same instants.
+        return self.kind, str(self.timezone)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Clock) and self._key() == other._key()
+
+    def __hash__(self) -> int:
+        return hash(self._key())
 
     def restore(self, days: Any) -> Any:
         """Turn numbers of days back into dates, durations or times, to the microsecond."""
@@ -39,6 +49,17 @@ class Clock:
         import pandas as pd
 
         return pd.to_datetime(times, utc=True).tz_convert(self.timezone)
+
+
+def display(points: ArrayLike, clock: Clock | None) -> Any:
+    """Return points as the axis was given: as dates or durations if it was, else as numbers."""
+    return clock.restore(points) if clock else np.asarray(points)
+
+
+def domain_text(domain: tuple[float, float], clock: Clock | None) -> str:
+    """Show the ends of an interval as the axis was given."""
+    start, end = display(domain, clock)
+    return f"({start}, {end})" if clock else f"({start:.12g}, {end:.12g})"
 
 
 def _as_times(values: Any) -> tuple[NDArray[Any], Clock] | None:

@@ -1,44 +1,91 @@
-"""What every space offers, and what spaces on an interval add."""
+"""What every space offers."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Hashable
-from typing import Any, Self
+from typing import Any, ClassVar
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import sparse
 
-from fdabridge._utils.checks import EPSILON, FloatArray
+from fdabridge._utils.checks import FloatArray, Matrix
+from fdabridge._utils.records import Immutable
 from fdabridge.linalg.roots import dense, triangular_root
-from fdabridge.spaces.axis import Clock, as_points
-from fdabridge.spaces.integrals import inner_products
-from fdabridge.spaces.operators import Derivative, DifferentialOperator, as_operator
+from fdabridge.spaces.operators import Derivative, DifferentialOperator
 from fdabridge.spaces.penalties import PenaltyLike, matrix_root, penalty_terms
 
 
-class Space(ABC):
-    """A finite set of functions, whose weighted sums are the curves. Immutable, equal by value."""
+class Space(Immutable):
+    """A finite set of functions, whose weighted sums are the curves.
+
+    Spaces are immutable, and equal if all that defines them is equal, their time axis included.
+
+    Attributes
+    ----------
+    size : int
+        The number of functions.
+    nodal : bool
+        Whether coefficients are the curves' values at the space's own points, as on a grid or mesh.
+    """
 
     size: int
-    origin: Any = None
+    nodal: ClassVar[bool] = False
 
     @abstractmethod
     def _key(self) -> Hashable:
         """Return everything that defines the space."""
 
     @abstractmethod
-    def design(self, points: Any, deriv: Derivative = 0) -> Any:
-        """Return the functions' values, points x size, as a sparse matrix where that is quicker."""
+    def design(self, points: ArrayLike, deriv: Derivative = 0) -> Matrix:
+        """Return the values of the functions, as a sparse matrix where that is quicker.
+
+        Parameters
+        ----------
+        points : array of shape (points,) or (points, dimensions)
+            Where to evaluate them.
+        deriv : int or DifferentialOperator
+            The derivative to take first.
+
+        Returns
+        -------
+        matrix of shape (points, size)
+            One column a function.
+        """
 
     @abstractmethod
-    def gram(self) -> Any:
-        """Return the inner products of the functions. Sparse for grids and meshes."""
+    def gram(self) -> Matrix:
+        """Return the inner products of the functions.
 
-    def evaluate(self, points: Any, deriv: Derivative = 0) -> FloatArray:
-        """Return the values of the functions, or of a derivative, as a points x size array."""
+        Returns
+        -------
+        matrix of shape (size, size)
+            Sparse for grids and meshes.
+        """
+
+    def evaluate(self, points: ArrayLike, deriv: Derivative = 0) -> FloatArray:
+        """Return the values of the functions. Calling the space does the same.
+
+        Parameters
+        ----------
+        points : array of shape (points,) or (points, dimensions)
+            Where to evaluate them.
+        deriv : int or DifferentialOperator
+            The derivative to take first.
+
+        Returns
+        -------
+        ndarray of shape (points, size)
+            One column a function.
+        """
         return dense(self.design(points, deriv))
 
-    def __call__(self, points: Any, deriv: Derivative = 0) -> FloatArray:
+    def __call__(self, points: ArrayLike, deriv: Derivative = 0) -> FloatArray:
         return self.evaluate(points, deriv)
+
+    @property
+    def value_shape(self) -> tuple[int, ...]:
+        """The shape in which users give one curve's coefficients."""
+        return (self.size,)
 
     @property
     def diagonal_gram(self) -> FloatArray | None:
@@ -59,19 +106,36 @@ class Space(ABC):
             return rows * weights
         return (self.gram() @ rows.reshape(-1, self.size).T).T.reshape(rows.shape)
 
-    def cross_gram(self, other: "Space") -> Any:
+    def cross_gram(self, other: "Space") -> Matrix:
         """Return the inner products of these functions (rows) with another space's (columns)."""
-        if other == self:
-            return self.gram()
-        if not (isinstance(self, IntervalSpace) and isinstance(other, IntervalSpace)):
+        if not other.matches(self):
             raise ValueError(f"{self!r} and {other!r} have no inner products in common.")
-        return inner_products(self, other)
+        return self.gram()
 
-    def operator_root(self, operator: DifferentialOperator) -> Any:
+    def dual_rows(self, rows: FloatArray, other: "Space") -> FloatArray:
+        """Return what takes coefficients in another space to inner products with these curves."""
+        return other.apply_gram(rows) if other.matches(self) else self._dual_rows(rows, other)
+
+    def _dual_rows(self, rows: FloatArray, other: "Space") -> FloatArray:
+        return rows @ self.cross_gram(other)
+
+    def transfer_from(self, source: "Space", deriv: int = 0) -> Matrix:
+        """Return the size x source.size matrix of evaluation on a grid, or L2 projection."""
+        raise ValueError(f"Functions cannot be moved from {source!r} to {self!r}.")
+
+    def derivative_space(self, order: int) -> "Space":
+        """Return a space that holds the derivatives of this one's curves."""
+        raise ValueError(f"Only curves of one argument have a derivative, not {self!r}.")
+
+    def restriction(self, domain: ArrayLike) -> tuple["Space", Matrix]:
+        """Return the space on a part of the domain, and the matrix that moves curves there."""
+        raise ValueError(f"Only curves of one argument can be cut to an interval, not {self!r}.")
+
+    def operator_root(self, operator: DifferentialOperator) -> Matrix:
         """Return any matrix R, sparse or dense, with RᵀR the penalty ∫(Lf)²."""
         raise ValueError(f"This penalty is not defined on {self!r}. On a mesh, use MeshFPCA.")
 
-    def penalty_root(self, penalty: PenaltyLike = 2) -> Any:
+    def penalty_root(self, penalty: PenaltyLike = 2) -> Matrix:
         """Return a matrix R with RᵀR the penalty matrix."""
         roots = [
             np.sqrt(weight)
@@ -87,11 +151,18 @@ class Space(ABC):
         stacked = np.vstack([dense(root) for root in roots])
         return triangular_root(stacked) if len(stacked) > self.size else stacked
 
-    def penalty(self, penalty: PenaltyLike = 2) -> Any:
+    def penalty(self, penalty: PenaltyLike = 2) -> Matrix:
         """Return the matrix P with cᵀPc the roughness of the curve with coefficients c.
 
-        ``penalty`` is the order of a derivative, a `DifferentialOperator`, a matrix, or a list of
-        ``(weight, penalty)`` tuples to add up. The result is sparse on a grid.
+        Parameters
+        ----------
+        penalty : int, DifferentialOperator, matrix, or list of (weight, penalty)
+            The order of a derivative, an operator, a matrix, or several of these to add up.
+
+        Returns
+        -------
+        matrix of shape (size, size)
+            Sparse on a grid.
         """
         root = self.penalty_root(penalty)
         return root.T @ root
@@ -113,79 +184,3 @@ class Space(ABC):
 
     def __hash__(self) -> int:
         return hash(self._key())
-
-    def __setattr__(self, name: str, value: Any) -> None:
-        if name in self.__dict__ and name != "origin":
-            raise AttributeError(f"A space is immutable: make a new one to change {name}.")
-        object.__setattr__(self, name, value)
-
-
-class IntervalSpace(Space):
-    """A space of functions of one argument."""
-
-    domain: tuple[float, float]
-    clock: Clock | None
-    #: The degree of the functions between breaks, or None if they are not polynomials.
-    degree: int | None = None
-
-    @abstractmethod
-    def derivative_design(self, points: FloatArray, order: int) -> Any:
-        """Return a plain derivative of the functions at points that are already checked."""
-
-    @abstractmethod
-    def breaks(self) -> FloatArray:
-        """Return the ends of pieces on which Gauss-Legendre quadrature is exact to rounding."""
-
-    @abstractmethod
-    def sample_points(self) -> FloatArray:
-        """Return increasing points, enough of them to draw any curve of the space."""
-
-    def derivative_space(self, order: int) -> "IntervalSpace":
-        """Return a space that holds the derivatives of this one's curves."""
-        return self
-
-    def check_integrable(self, operator: DifferentialOperator) -> None:
-        """Refuse an operator whose square has no integral on this space."""
-
-    @property
-    def rounding(self) -> float:
-        """The distance within which two points count as the same."""
-        start, end = self.domain
-        return 1e-12 * (end - start) + 4 * EPSILON * max(abs(start), abs(end))
-
-    def covers(self, domain: tuple[float, float]) -> bool:
-        """Tell whether the curves can be integrated over a domain."""
-        slack = self.rounding
-        return self.domain[0] - slack <= domain[0] and domain[1] <= self.domain[1] + slack
-
-    def inside(self, points: Any) -> FloatArray:
-        """Return points as a vector of numbers, and refuse any outside the domain."""
-        numbers = np.atleast_1d(as_points(points))
-        if numbers.ndim != 1:
-            raise ValueError(f"The points must be a vector, but have shape {numbers.shape}.")
-        clipped = np.clip(numbers, *self.domain)
-        outside = np.abs(clipped - numbers) > self.rounding
-        if outside.any():
-            point = self.display(numbers[outside])[0]
-            raise ValueError(f"The point {point} is outside the domain of {self!r}.")
-        return clipped
-
-    def design(self, points: Any, deriv: Derivative = 0) -> Any:
-        return self.operator_design(self.inside(points), as_operator(deriv))
-
-    def operator_design(self, points: FloatArray, operator: DifferentialOperator) -> Any:
-        """Return the operator applied to the functions, at points that are already checked."""
-        return operator.apply(lambda order: self.derivative_design(points, order), points)
-
-    def set_clock(self, clock: Clock | None) -> Self:
-        """Give a space that was just made from plain numbers the dates of its source."""
-        self.__dict__["clock"] = clock
-        return self
-
-    def display(self, points: Any) -> Any:
-        """Return points as the axis was given: as dates or durations if it was, else as numbers."""
-        return self.clock.restore(points) if self.clock else np.asarray(points)
-
-    def _domain_text(self) -> str:
-        start, end = self.display(self.domain)
-        return f"({start}, {end})" if self.clock else f"({start:.12g}, {end:.12g})"

@@ -1,17 +1,20 @@
 """What R's seven bases share: a domain, dropped functions, and exact integrals."""
 
+import copy
 from abc import abstractmethod
 from collections.abc import Hashable, Iterable
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from fdabridge._utils.checks import FloatArray, check_count, frozen
-from fdabridge.linalg.roots import dense, scaled_condition, triangular_root
-from fdabridge.spaces.axis import as_domain, clock_of
-from fdabridge.spaces.base import IntervalSpace, Space
-from fdabridge.spaces.integrals import weighted_designs
+from fdabridge._utils.checks import FloatArray, Matrix, check_count, frozen
+from fdabridge.linalg.roots import dense, scaled_condition, solve_upper, triangular_root
+from fdabridge.spaces.axis import as_domain, clock_of, domain_text
+from fdabridge.spaces.base import Space
+from fdabridge.spaces.integrals import shared_domain, weighted_designs
+from fdabridge.spaces.interval import IntervalSpace
 from fdabridge.spaces.operators import DifferentialOperator, as_operator
 
 # Coefficients in a basis with this condition number still hold six digits of their curve.
@@ -87,6 +90,29 @@ class Basis(IntervalSpace):
         root = self.gram_root()
         return rows @ root.T @ root
 
+    def _dual_rows(self, rows: FloatArray, other: Space) -> FloatArray:
+        if not isinstance(other, IntervalSpace):
+            return super()._dual_rows(rows, other)
+        shared_domain(other, self)
+        return self.apply_gram(rows) @ self.transfer_from(other)
+
+    def transfer_from(self, source: Space, deriv: int = 0) -> Matrix:
+        if not isinstance(source, IntervalSpace):
+            return super().transfer_from(source)
+        if not source.covers(self.domain):
+            raise ValueError(f"{self!r} reaches beyond the curves, which are on {source!r}.")
+        old, new = weighted_designs([(source, deriv), (self, 0)], self.domain)
+        root = self.gram_root()
+        # Making the target orthonormal first keeps its condition number from being squared.
+        orthonormal = new @ solve_upper(root, np.eye(self.size))
+        return solve_upper(root, dense(old.T @ orthonormal).T)
+
+    def restriction(self, domain: ArrayLike) -> tuple["Basis", Matrix]:
+        # Only splines change their functions with their domain.
+        basis = copy.copy(self)
+        vars(basis)["domain"] = self._part(domain)
+        return basis, np.eye(self.size)
+
     def sample_points(self) -> FloatArray:
         return np.linspace(*self.domain, max(201, 10 * self.n_basis + 1))
 
@@ -98,17 +124,24 @@ class Basis(IntervalSpace):
         ours, theirs = self._parameters(), other._parameters()
         return (
             (self.n_basis, self.drop, ours.shape) == (other.n_basis, other.drop, theirs.shape)
+            and self.same_kind_of_axis(other)
             and self.covers(other.domain)
             and other.covers(self.domain)
             and bool((np.abs(ours - theirs) <= 1e-14 * np.abs(ours).max(initial=0)).all())
         )
 
     def _key(self) -> Hashable:
-        return self.domain, self.n_basis, self.drop, (self._parameters() + 0.0).tobytes()
+        return (
+            self.domain,
+            self.clock,
+            self.n_basis,
+            self.drop,
+            (self._parameters() + 0.0).tobytes(),
+        )
 
     def __repr__(self) -> str:
         dropped = f", drop={list(self.drop)}" if self.drop else ""
-        return f"{type(self).__name__}({self._domain_text()}{self._arguments()}{dropped})"
+        return f"{type(self).__name__}({domain_text(self.domain, self.clock)}{self._arguments()}{dropped})"
 
 
 @lru_cache(maxsize=16)

@@ -82,7 +82,7 @@ class Power(Basis):
     def derivative_space(self, order: int) -> "Power":
         powers = (self.exponents - order)[self._kept][self._factors(order)[self._kept] != 0]
         kind = Power if type(self) is Power else Monomial
-        return kind(self.domain, exponents=powers if powers.size else [0]).set_clock(self.clock)
+        return kind(self.domain, exponents=powers if powers.size else [0]).with_clock(self.clock)
 
     def _arguments(self) -> str:
         return f", exponents={short_list(self.exponents)}"

@@ -72,7 +72,7 @@ class Fourier(Basis):
         return np.sqrt(whole * step) * design
 
     def derivative_space(self, order: int) -> "Fourier":
-        return Fourier(self.domain, self.n_basis, self.period).set_clock(self.clock)
+        return Fourier(self.domain, self.n_basis, self.period).with_clock(self.clock)
 
     def _arguments(self) -> str:
         period = "" if self._periods == 1 else f", period={self.period:.12g}"

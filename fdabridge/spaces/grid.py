@@ -6,13 +6,14 @@ from typing import Any
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import ArrayLike
 from scipy import sparse
 
-from fdabridge._utils.checks import FloatArray, as_float_array, frozen
-from fdabridge.spaces.axis import as_points, clock_of
-from fdabridge.spaces.base import IntervalSpace, Space
+from fdabridge._utils.checks import FloatArray, Matrix, as_float_array, frozen
+from fdabridge.spaces.axis import as_points, clock_of, domain_text
+from fdabridge.spaces.base import Space
+from fdabridge.spaces.interval import IntervalSpace
 from fdabridge.spaces.operators import DifferentialOperator
-from fdabridge.spaces.penalties import PenaltyLike, penalty_terms
 from fdabridge.spaces.stencils import band_matrix, derivative_matrix, stencil
 
 
@@ -30,11 +31,11 @@ class Grid(IntervalSpace):
     weights : array, optional
         Positive quadrature weights, one a point. The trapezoid rule by default.
     limits : pair, optional
-        The ``rangeval`` that R is given. It changes no result.
+        R's ``rangeval``, if it is wider than the points. Only R and ``compat`` read it.
     """
 
     degree = 1
-    _was_sorted = False
+    nodal = True
 
     def __init__(self, points: Any, weights: Any = None, *, limits: Any = None) -> None:
         numbers = as_points(points, "points of a grid")
@@ -51,7 +52,7 @@ class Grid(IntervalSpace):
         self._sorted = self.points if in_order else self.points[self._order]
         self._distinct = increasing or bool(np.diff(self._sorted).all())
         self.domain = float(self._sorted[0]), float(self._sorted[-1])
-        self.limits = self.domain if limits is None else tuple(as_points(limits, "limits").tolist())
+        self.limits = self.domain if limits is None else _as_limits(limits)
         trapezoid = self._unsort(_trapezoid(self._sorted))
         self.weights = frozen(trapezoid if weights is None else self._check_weights(weights))
         #: Whether the weights are the trapezoid rule's.
@@ -80,11 +81,11 @@ class Grid(IntervalSpace):
         return columns[places] if columns.ndim == 1 else columns[:, places]
 
     def _replace(self, points: FloatArray, weights: Any) -> "Grid":
-        return Grid(points, weights, limits=self.limits).set_clock(self.clock)
+        return Grid(points, weights, limits=self.limits).with_clock(self.clock)
 
     def with_weights(self, weights: Any) -> "Grid":
         """Return the same points with other quadrature weights."""
-        return self._replace(self.points, self.along(weights))
+        return self._replace(self.points, weights(self.points) if callable(weights) else weights)
 
     def arrange(self, coefs: Any) -> tuple[Any, "Grid"]:
         if self._order is None:
@@ -93,19 +94,7 @@ class Grid(IntervalSpace):
         # A reversal is a view, so descending wavelengths in a memory map are not loaded.
         descending = (np.diff(self._order) == -1).all()
         ordered = coefs[:, ::-1] if descending else coefs[:, self._order]
-        grid = self._replace(self._sorted, weights)
-        grid._was_sorted = True
-        return ordered, grid
-
-    def along(self, weights: Any) -> FloatArray:
-        """Return weights whose last axis follows the points. A function is evaluated at them."""
-        numbers = as_float_array(weights(self.points) if callable(weights) else weights, "weights")
-        if self._was_sorted and not callable(weights) and numbers.ndim and np.ptp(numbers):
-            raise ValueError(
-                "The points were given out of order and have been sorted, so it is unclear which "
-                "weight belongs to which. Sort them first, or give a function of the points."
-            )
-        return numbers
+        return ordered, self._replace(self._sorted, weights)
 
     def require_distinct(self, purpose: str) -> None:
         """Refuse replicates, which leave a curve with no one value at a point."""
@@ -174,13 +163,25 @@ class Grid(IntervalSpace):
         band = operator.apply(lambda j: stencil(centred, j), windows[:, 0] + middles)
         return band * np.sqrt(areas)[:, None]
 
-    def penalty_root(self, penalty: PenaltyLike = 2) -> Any:
-        if self._was_sorted and any(isinstance(t, np.ndarray) for _, t in penalty_terms(penalty)):
+    def transfer_from(self, source: Space, deriv: int = 0) -> Matrix:
+        if not isinstance(source, IntervalSpace):
+            return super().transfer_from(source)
+        return source.design(self.points, deriv)
+
+    def _dual_rows(self, rows: FloatArray, other: Space) -> FloatArray:
+        if other.nodal:
+            return super()._dual_rows(rows, other)
+        return self.apply_gram(rows) @ self.transfer_from(other)
+
+    def restriction(self, domain: ArrayLike) -> tuple["Grid", Matrix]:
+        start, end = self._part(domain)
+        kept = (self.points >= start - self.rounding) & (self.points <= end + self.rounding)
+        if not kept.any():
             raise ValueError(
-                "The points were given out of order and have been sorted, so it is unclear which "
-                "row of the penalty matrix belongs to which. Sort them first."
+                f"No point of {self!r} lies in {domain_text((start, end), self.clock)}."
             )
-        return super().penalty_root(penalty)
+        grid = Grid(self.points[kept], None if self.trapezoid else self.weights[kept])
+        return grid.with_clock(self.clock), sparse.eye_array(self.size, format="csr")[kept]
 
     def operator_root(self, operator: DifferentialOperator) -> Any:
         band = self.operator_band(operator)
@@ -190,6 +191,7 @@ class Grid(IntervalSpace):
         return self is other or (
             isinstance(other, Grid)
             and other.size == self.size
+            and self.same_kind_of_axis(other)
             and bool(np.abs(other.points - self.points).max() <= self.rounding)
         )
 
@@ -198,14 +200,26 @@ class Grid(IntervalSpace):
         return self.points.tobytes(), None if self.trapezoid else self.weights.tobytes()
 
     def _key(self) -> Hashable:
-        return self._bytes
+        return self._bytes, self.limits, self.clock
 
     def __repr__(self) -> str:
         steps = np.diff(self._sorted)
         uneven = steps.size and np.ptp(steps) > 1e-6 * steps.mean()
         weights = "" if self.trapezoid else ", own weights"
+        limits = (
+            "" if self.limits == self.domain else f", limits {domain_text(self.limits, self.clock)}"
+        )
         points = "uneven points" if uneven else "points"
-        return f"Grid({self.size} {points} on {self._domain_text()}{weights})"
+        return (
+            f"Grid({self.size} {points} on {domain_text(self.domain, self.clock)}{weights}{limits})"
+        )
+
+
+def _as_limits(limits: ArrayLike) -> tuple[float, float]:
+    ends = as_points(limits, "limits")
+    if ends.shape != (2,):
+        raise ValueError(f"limits must be a pair (start, end), not {limits!r}.")
+    return float(ends[0]), float(ends[1])
 
 
 def _trapezoid(points: FloatArray) -> FloatArray:

@@ -2,16 +2,13 @@
 
 from collections.abc import Sequence
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 import numpy as np
 
-from fdabridge._utils.checks import FloatArray
+from fdabridge._utils.checks import FloatArray, Matrix
 from fdabridge.linalg.roots import dense, scale_rows
-from fdabridge.spaces.operators import Derivative, as_operator
-
-if TYPE_CHECKING:
-    from fdabridge.spaces.base import IntervalSpace
+from fdabridge.spaces.operators import Derivative, DifferentialOperator, as_operator
 
 # Exact to rounding for two periods of a sinusoid, which is the most that a piece holds.
 _SMOOTH_NODES = 16
@@ -19,6 +16,18 @@ _SMOOTH_NODES = 16
 _PIECES_FOR_UNKNOWN_WEIGHT = 128
 
 _legendre = cache(np.polynomial.legendre.leggauss)
+
+
+class Integrable(Protocol):
+    """What quadrature needs to know of a space on an interval."""
+
+    domain: tuple[float, float]
+    degree: int | None
+
+    def breaks(self) -> FloatArray: ...
+    def covers(self, domain: tuple[float, float]) -> bool: ...
+    def check_integrable(self, operator: DifferentialOperator) -> None: ...
+    def operator_design(self, points: FloatArray, operator: DifferentialOperator) -> Matrix: ...
 
 
 def gauss_legendre(breaks: FloatArray, count: int) -> tuple[FloatArray, FloatArray]:
@@ -29,7 +38,7 @@ def gauss_legendre(breaks: FloatArray, count: int) -> tuple[FloatArray, FloatArr
 
 
 def quadrature(
-    factors: Sequence[tuple["IntervalSpace", Derivative]], domain: tuple[float, float]
+    factors: Sequence[tuple[Integrable, Derivative]], domain: tuple[float, float]
 ) -> tuple[FloatArray, FloatArray]:
     """Return nodes and weights that integrate a product of these factors, or the square of one."""
     operators = [as_operator(deriv) for _, deriv in factors]
@@ -51,8 +60,8 @@ def quadrature(
 
 
 def weighted_designs(
-    factors: Sequence[tuple["IntervalSpace", Derivative]], domain: tuple[float, float]
-) -> list[Any]:
+    factors: Sequence[tuple[Integrable, Derivative]], domain: tuple[float, float]
+) -> list[Matrix]:
     """Return a matrix for each (space, derivative), such that AᵀB holds ∫ab for any two of them."""
     nodes, weights = quadrature(factors, domain)
     return [
@@ -61,7 +70,7 @@ def weighted_designs(
     ]
 
 
-def shared_domain(first: "IntervalSpace", second: "IntervalSpace") -> tuple[float, float]:
+def shared_domain(first: Integrable, second: Integrable) -> tuple[float, float]:
     """Return the domain over which the functions of two spaces are multiplied."""
     domain = min(first.domain[0], second.domain[0]), max(first.domain[1], second.domain[1])
     if not (first.covers(domain) and second.covers(domain)):
@@ -70,8 +79,8 @@ def shared_domain(first: "IntervalSpace", second: "IntervalSpace") -> tuple[floa
 
 
 def inner_products(
-    first: "IntervalSpace",
-    second: "IntervalSpace",
+    first: Integrable,
+    second: Integrable,
     first_deriv: Derivative = 0,
     second_deriv: Derivative = 0,
     domain: tuple[float, float] | None = None,

@@ -35,6 +35,8 @@ class Mesh(Space):
         The area that each vertex stands for.
     """
 
+    nodal = True
+
     def __init__(self, vertices: Any, triangles: Any, lumped: bool = True) -> None:
         self.vertices = frozen(_checked_vertices(vertices))
         self.triangles = frozen(_checked_triangles(triangles, len(self.vertices)))

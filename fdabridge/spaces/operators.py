@@ -6,13 +6,14 @@ from typing import Any
 import numpy as np
 
 from fdabridge._utils.checks import EPSILON, FloatArray, as_float_array, check_count
+from fdabridge._utils.records import Immutable
 from fdabridge.linalg.roots import dense
 from fdabridge.spaces.axis import as_points
 
 Weight = float | Callable[[FloatArray], Any]
 
 
-class DifferentialOperator:
+class DifferentialOperator(Immutable):
     """A linear differential operator, L = Dᵐ + β₀ + β₁D + … + βₘ₋₁Dᵐ⁻¹: R's ``Lfd``.
 
     Parameters
@@ -23,8 +24,6 @@ class DifferentialOperator:
         β₀ to βₘ₋₁, each a number, a ``FunctionalData`` of one curve, or a smooth function of an
         array of points. All zero by default.
     """
-
-    origin: Any = None
 
     def __init__(self, order: int, weights: Sequence[Weight] | None = None) -> None:
         order = check_count(order, "The order of a derivative", minimum=0)
@@ -42,7 +41,7 @@ class DifferentialOperator:
 
     @classmethod
     def harmonic(cls, period: Any) -> "DifferentialOperator":
-        """Return harmonic acceleration, D³ + (2π/period)²D, which spares a shifted sinusoid."""
+        """Return harmonic acceleration, D³ + (2π/period)²D, which is 0 for a shifted sinusoid."""
         length = as_points(period, "period").item()
         if length <= 0:
             raise ValueError(f"The period must be positive, not {period}.")

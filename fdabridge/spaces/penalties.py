@@ -47,20 +47,20 @@ def cache_key(terms: list[Term]) -> tuple[Term, ...] | None:
     return tuple(terms) if fixed else None
 
 
-def matrix_root(matrix: FloatArray, size: int) -> FloatArray:
+def matrix_root(matrix: FloatArray, size: int, what: str = "penalty") -> FloatArray:
     """Return R with RᵀR = matrix, and no row for the matrix's null space."""
     if matrix.shape != (size, size):
-        raise ValueError(f"The penalty matrix must be {size} x {size}, but is {matrix.shape}.")
+        raise ValueError(f"The {what} matrix must be {size} x {size}, but is {matrix.shape}.")
     if not np.isfinite(matrix).all():
-        raise ValueError("The penalty matrix holds NaN or infinity.")
+        raise ValueError(f"The {what} matrix holds NaN or infinity.")
     # Equilibrating keeps the small directions of a penalty whose columns differ hugely in size.
     scale = np.sqrt(np.abs(np.diagonal(matrix)))
     scale[scale == 0] = scale.max() or 1.0
     balanced = matrix / np.outer(scale, scale)
     if np.abs(balanced - balanced.T).max() > _MATRIX_TOLERANCE:
-        raise ValueError("The penalty matrix must be symmetric.")
+        raise ValueError(f"The {what} matrix must be symmetric.")
     values, vectors = np.linalg.eigh((balanced + balanced.T) / 2)
     if values[0] < -_MATRIX_TOLERANCE * max(values[-1], 1.0):
-        raise ValueError("The penalty matrix must be positive semi-definite.")
+        raise ValueError(f"The {what} matrix must be positive semi-definite.")
     kept = values > max(16 * EPSILON * values[-1], -4 * values[0])
     return (vectors[:, kept] * np.sqrt(values[kept])).T * scale

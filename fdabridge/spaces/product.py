@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from fdabridge._utils.checks import FloatArray, frozen
+from fdabridge._utils.checks import FloatArray, Matrix, frozen
 from fdabridge.spaces.axis import as_points
 from fdabridge.spaces.base import Space
 from fdabridge.spaces.grid import Grid
@@ -21,6 +21,8 @@ class ProductGrid(Space):
     of the operator's penalties along the two axes.
     """
 
+    nodal = True
+
     def __init__(self, first: Any, second: Any) -> None:
         self.first = first if isinstance(first, Grid) else Grid(first)
         self.second = second if isinstance(second, Grid) else Grid(second)
@@ -33,6 +35,15 @@ class ProductGrid(Space):
         """The (size, 2) coordinates of the points, in the order in which values are stored."""
         axes = np.meshgrid(self.first.points, self.second.points, indexing="ij")
         return np.stack(axes, axis=-1).reshape(-1, 2)
+
+    @property
+    def value_shape(self) -> tuple[int, ...]:
+        return self.shape
+
+    def transfer_from(self, source: Space, deriv: int = 0) -> Matrix:
+        if not isinstance(source, ProductGrid):
+            return super().transfer_from(source)
+        return source.design(self.points, deriv)
 
     def arrange(self, coefs: Any) -> tuple[Any, "ProductGrid"]:
         if coefs.shape[1] == self.size and coefs.shape[1:3] != self.shape:

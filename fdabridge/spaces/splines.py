@@ -4,8 +4,9 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from fdabridge._utils.checks import FloatArray, check_count, frozen
+from fdabridge._utils.checks import FloatArray, Matrix, check_count, frozen
 from fdabridge.spaces.axis import as_domain, as_points
 from fdabridge.spaces.basis import Basis, short_list
 from fdabridge.spaces.operators import DifferentialOperator
@@ -89,7 +90,13 @@ class BSpline(Basis):
         lower = max(self.order - order, 1)
         knots, repeats = np.unique(self.knots, return_counts=True)
         interior = np.repeat(knots, np.minimum(repeats, lower))
-        return BSpline(self.domain, order=lower, knots=interior).set_clock(self.clock)
+        return BSpline(self.domain, order=lower, knots=interior).with_clock(self.clock)
+
+    def restriction(self, domain: ArrayLike) -> tuple["BSpline", Matrix]:
+        start, end = self._part(domain)
+        inside = (self.knots > start + self.rounding) & (self.knots < end - self.rounding)
+        basis = BSpline((start, end), order=self.order, knots=self.knots[inside])
+        return basis.with_clock(self.clock), basis.transfer_from(self)
 
     def check_integrable(self, operator: DifferentialOperator) -> None:
         if operator.order >= self.order and len(self.knots):

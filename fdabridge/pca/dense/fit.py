@@ -15,11 +15,12 @@ from fdabridge._utils.threads import single_threaded
 from fdabridge.data import FunctionalData
 from fdabridge.data.moments import Form, Moments
 from fdabridge.linalg.krylov import block_size
-from fdabridge.pca.decomposition import Decomposition, component_labels, project
+from fdabridge.pca.decomposition import Decomposition, component_labels
 from fdabridge.pca.dense.eigen import Eigen, Wanted, from_moments
 from fdabridge.pca.dense.iterative import iterate
 from fdabridge.pca.dense.metric import Metric, metric_for, signs
 from fdabridge.pca.inputs import as_curves, require_enough
+from fdabridge.pca.scoring import Projection, project
 from fdabridge.smoothing.search import LambdaSearch, as_candidates
 from fdabridge.spaces import Basis, Grid, PenaltyLike, Space
 
@@ -61,13 +62,15 @@ class Problem:
         if isinstance(components_basis, Grid):
             components_basis = components_basis.arrange(np.empty((0, components_basis.size)))[1]
         wanted, lam, search = Wanted.of(n_components), as_candidates(lam, "loo"), None
+        if lam != 0 if isinstance(lam, float) else True:
+            data.require_order_for(penalty)
         if not isinstance(lam, float):
             from fdabridge.pca.dense.loo import search_lambda
 
             search = search_lambda(data, lam, n_components, penalty, centering, components_basis)
             lam = search.best
         metric = metric_for(data.space, lam, penalty, data.n_variables, components_basis)
-        template = data.with_coefs(np.empty((0, *data.shape[1:])), labels=None)
+        template = data.adopt(np.empty((0, *data.shape[1:])), labels=None)
         space = components_basis or data.space
         return cls(template, wanted, bool(centering), lam, metric, space, search)
 
@@ -92,8 +95,8 @@ class Problem:
             parts = project(data, centre, loadings, spectrum[:count], apart=True)
             scores, parts = (parts.sum(axis=2), parts) if parts.ndim == 3 else (parts, None)
         return Decomposition(
-            template.with_coefs(moments.mean.reshape(1, *template.shape[1:]), labels=["mean"]),
-            template.with_coefs(coefs, self.components_space, component_labels(count)),
+            template.adopt(moments.mean.reshape(1, *template.shape[1:]), labels=["mean"]),
+            template.adopt(coefs, self.components_space, component_labels(count)),
             spectrum[:count],
             eigen.values[:count] / eigen.total,
             scores,
@@ -103,7 +106,7 @@ class Problem:
             score_parts=parts,
             lam=self.lam,
             search=self.search,
-            loadings=loadings,
+            scoring=Projection(loadings),
         )
 
     def fit(self, data: FunctionalData) -> tuple[Decomposition, Moments]:

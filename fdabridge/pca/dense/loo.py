@@ -48,7 +48,7 @@ def loo_error(
     coefs = data.finite_array("leave-one-out")
     mean = coefs.mean(axis=0) * centering
     centred = coefs - mean
-    curves = data.with_coefs(centred - centred.mean(axis=0) * centering)
+    curves = data.adopt(centred - centred.mean(axis=0) * centering)
     unreachable = 0.0
     if components_basis is not None:
         moved = curves.to(components_basis)

@@ -11,7 +11,6 @@ from fdabridge.linalg.roots import scaled_condition, solve_upper
 from fdabridge.spaces import DifferentialOperator, Grid, PenaltyLike, ProductGrid, Space
 from fdabridge.spaces.penalties import Term, cache_key, penalty_terms
 from fdabridge.spaces.spectrum import LARGEST_CACHED_SIZE, penalty_spectrum
-from fdabridge.spaces.transfer import transfer
 
 
 class Metric(ABC):
@@ -188,7 +187,7 @@ def metric_for(
     if target is not space and target != space:
         if isinstance(space, Grid) and not space.trapezoid:
             raise ValueError("Quadrature weights and a separate components_basis do not combine.")
-        metric = MovedMetric(metric, transfer(space, target))
+        metric = MovedMetric(metric, target.transfer_from(space))
     return metric if n_variables == 1 else StackedMetric(metric, n_variables)
 
 

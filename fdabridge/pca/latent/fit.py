@@ -106,7 +106,7 @@ def _splines(data: IrregularData, times: Any, n_basis: int | None, rank: int) ->
     shares = np.linspace(0, 1, check_count(n_basis, "n_basis", 5) - 2)[1:-1]
     start, end = data.domain
     knots = (start + shares * (end - start) + np.quantile(times, shares)) / 2
-    return BSpline(data.domain, knots=knots).set_clock(data.clock)
+    return BSpline(data.domain, knots=knots).with_clock(data.clock)
 
 
 def _result(
@@ -134,12 +134,11 @@ def _result(
         FunctionalData(components, basis, component_labels(count), names=data.names),
         lengths[:count] ** 2,
         lengths[:count] ** 2 / (lengths @ lengths),
-        model(data),
+        model.scores(None, data),
         labels=data.labels,
         spectrum=lengths**2,
         lam=estimate.lams * (basis.domain[1] - basis.domain[0]) ** (2 * PENALTY - 1) / scale**2,
-        scorer=model,
-        scores_are_coefficients=True,
+        scoring=model,
     )
     return SparseFit(
         decomposition, model, noise * scale**2, estimate.iterations, estimate.converged

@@ -1,8 +1,7 @@
 """A fitted sparse model: the scores of any subjects, and bands around their curves."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from scipy.special import ndtr, ndtri
@@ -12,6 +11,7 @@ from fdabridge.data import FunctionalData
 from fdabridge.data.irregular import IrregularData
 from fdabridge.pca.latent.likelihood import Parameters, Posterior
 from fdabridge.pca.latent.noise import Observations
+from fdabridge.pca.scoring import Fit, Scoring
 from fdabridge.spaces import BSpline
 
 TUBE_POINTS = 60
@@ -28,8 +28,7 @@ def as_subjects(data: Any) -> IrregularData:
     return data
 
 
-@dataclass(frozen=True, eq=False)
-class Model:
+class Model(Scoring):
     """Values are ``level + scale · (B(m + Θz) + ε)``."""
 
     basis: BSpline
@@ -48,7 +47,10 @@ class Model:
         for block in observations.blocks(self.noise_shape):
             yield Posterior(block, self.parameters)
 
-    def __call__(self, data: Any) -> FloatArray:
+    def rotated(self, matrix: FloatArray) -> Self:
+        return self.replace(to_scores=self.to_scores @ matrix)
+
+    def scores(self, fit: Fit, data: Any, **options: Any) -> FloatArray:
         """Return each subject's expected scores, given its own observations."""
         return np.vstack([one.scores for one in self._posteriors(data)]) @ self.to_scores
 

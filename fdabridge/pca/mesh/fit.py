@@ -132,12 +132,9 @@ def _decomposition(
     scores, left = deflate(rows, seen, scorer.penalties)
     # The scores are correlated, so each counts only for the variance that it adds.
     variances = np.diagonal(np.linalg.qr(scores, mode="r")) ** 2 / len(rows)
-    shares, loadings = -np.diff(left) / left[0], None
+    shares = -np.diff(left) / left[0]
     if direct:
         shares = variances * len(rows) / np.vdot(mesh.apply_gram(rows), rows)
-        loadings = np.linalg.solve(
-            np.tril(seen[0] @ seen[0].T) + np.diag(scorer.penalties), seen[0]
-        )
     return Decomposition(
         FunctionalData(scorer.functions[:1], mesh, ["mean"]),
         FunctionalData(scorer.functions[1:], mesh, component_labels(len(lams))),
@@ -147,7 +144,5 @@ def _decomposition(
         labels=as_labels(labels, len(rows)),
         centered=centered,
         lam=lams,
-        loadings=loadings,
-        scorer=scorer,
-        scores_are_coefficients=True,
+        scoring=scorer,
     )

@@ -1,13 +1,13 @@
 """Scores of subjects on a mesh fit: zᵢ = yᵢᵀKᵢc / (‖Kᵢc‖² + λcᵀRc), one component after another."""
 
 import hashlib
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from fdabridge._utils.checks import FloatArray
 from fdabridge.pca.mesh.operators import as_observations, as_operators
+from fdabridge.pca.scoring import Fit, Scoring
 from fdabridge.spaces.mesh import Mesh
 
 
@@ -36,13 +36,12 @@ def deflate(
     return scores, np.array(left)
 
 
-def fingerprint(values: FloatArray) -> bytes:
+def fingerprint(values: FloatArray) -> str:
     """Return what tells the training observations from others."""
-    return hashlib.sha256(np.ascontiguousarray(values).data).digest()
+    return hashlib.sha256(np.ascontiguousarray(values).data).hexdigest()
 
 
-@dataclass(frozen=True, eq=False)
-class Scorer:
+class Scorer(Scoring):
     """What a fit keeps to score subjects. It holds no forward operator."""
 
     mesh: Mesh
@@ -55,9 +54,13 @@ class Scorer:
     #: λcᵀRc.
     penalties: FloatArray
     #: Of the training observations, if each had its own operator.
-    training: bytes | None
+    training: str | None
+    rotation: FloatArray | None = None
 
-    def __call__(self, data: Any, forward: Any = None) -> FloatArray:
+    def rotated(self, matrix: FloatArray) -> Self:
+        return self.replace(rotation=matrix if self.rotation is None else self.rotation @ matrix)
+
+    def scores(self, fit: Fit, data: Any, forward: Any = None, **options: Any) -> FloatArray:
         values, seen = as_observations(data, self.mesh)[0], self.seen
         if forward is not None:
             seen = signals(as_operators(forward, values.shape, self.mesh), self.functions)
@@ -67,4 +70,5 @@ class Scorer:
             raise ValueError(
                 f"The fit has {len(self.offset)} sensors, but the data have shape {values.shape}."
             )
-        return deflate(values - seen[:, 0] - self.offset, seen[:, 1:], self.penalties)[0]
+        scores = deflate(values - seen[:, 0] - self.offset, seen[:, 1:], self.penalties)[0]
+        return scores if self.rotation is None else scores @ self.rotation

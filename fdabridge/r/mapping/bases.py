@@ -8,7 +8,7 @@ import numpy as np
 from fdabridge._utils.checks import FloatArray, check_count
 from fdabridge.r.mapping.fields import Fields, optional, string, text
 from fdabridge.r.mapping.notes import clock_note, note, noted, read_clock
-from fdabridge.r.mapping.origins import restoring
+from fdabridge.r.mapping.origins import remembering, restoring
 from fdabridge.r.tree import Value, Vector, character, named_list, numeric
 from fdabridge.spaces import (
     Basis,
@@ -36,6 +36,7 @@ _SPELLINGS = {
 _TYPES = {spelling: kind for kind, spellings in _SPELLINGS.items() for spelling in spellings}
 
 
+@remembering
 def read_basis(value: Value) -> Basis:
     """Turn a ``basisfd`` into a basis."""
     fields = Fields(value, "basisfd")
@@ -47,10 +48,9 @@ def read_basis(value: Value) -> Basis:
     basis = _build(kind, fields.vector("rangeval"), count, fields.vector("params"), drop)
     if basis.n_basis != count:
         raise fields.error(f"$nbasis is {count}, but its type and $params make {basis.n_basis}")
-    basis.origin = value
     # A range of dates loses its class in fda, but the knots keep theirs.
     points = fields["rangeval"], fields["params"]
-    return basis.set_clock(read_clock(note(fields.value, "clock"), *points))
+    return basis.with_clock(read_clock(note(fields.value, "clock"), *points))
 
 
 def _build(
@@ -128,4 +128,4 @@ def carrier(space: Space) -> Basis:
     if not isinstance(space, Grid) or space.size < 2:
         raise ValueError(f"R's fda holds functions on an interval, and none on {space!r}.")
     space.require_distinct("an R fd")
-    return Polygonal(space.points).set_clock(space.clock)
+    return Polygonal(space.points).with_clock(space.clock)

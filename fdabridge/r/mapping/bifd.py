@@ -8,10 +8,11 @@ from fdabridge.r.mapping.bases import carrier, read_basis, write_basis
 from fdabridge.r.mapping.fields import Fields, flag, text
 from fdabridge.r.mapping.naming import note_names, with_noted_names
 from fdabridge.r.mapping.notes import note, noted
-from fdabridge.r.mapping.origins import restoring
+from fdabridge.r.mapping.origins import remembering, restoring
 from fdabridge.r.tree import Value, Vector, named_list, numeric
 
 
+@remembering
 def read_bifd(value: Value) -> Bivariate:
     """Turn a ``bifd`` into a function of two arguments. Further axes stay as R has them."""
     fields = Fields(value, "bifd")
@@ -23,7 +24,7 @@ def read_bifd(value: Value) -> Bivariate:
         coefs[:, :, columns, rows] = pairs.swapaxes(0, 1)
         coefs[:, :, rows, columns] = pairs
     bases = read_basis(fields["sbasis"]), read_basis(fields["tbasis"])
-    return Bivariate(coefs, *bases, with_noted_names(Names(), fields.value), origin=value)
+    return Bivariate(coefs, *bases, with_noted_names(Names(), fields.value))
 
 
 def by_pairs(coefs: FloatArray) -> FloatArray:

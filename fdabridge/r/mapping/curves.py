@@ -75,6 +75,5 @@ def read_irregular(value: Value) -> IrregularData:
     ends = fields.vector("rangeval")
     domain = ends if len(ends) == 2 and ends[0] < ends[1] else None
     data = IrregularData.from_lists(values, times, subjects.names, domain=domain)
-    data.names = with_noted_names(Names(), fields.value)
-    data.clock = read_clock(note(fields.value, "clock"))
-    return data
+    data = data.replace(names=with_noted_names(Names(), fields.value))
+    return data.with_clock(read_clock(note(fields.value, "clock")))

@@ -12,10 +12,11 @@ from fdabridge.r.mapping.naming import (
     variable_texts,
     write_fdnames,
 )
-from fdabridge.r.mapping.origins import restoring
+from fdabridge.r.mapping.origins import remembering, restoring
 from fdabridge.r.tree import Value, Vector, label_texts, named_list, numeric
 
 
+@remembering
 def read_fd(value: Value) -> FunctionalData:
     """Turn an ``fd`` into curves."""
     fields = Fields(value, "fd")
@@ -25,7 +26,7 @@ def read_fd(value: Value) -> FunctionalData:
         raise fields.error(f"$coefs has {len(coefs)} rows, but {basis!r} has size {basis.size}")
     coefs = coefs[None] if coefs.ndim == 1 else np.swapaxes(coefs, 0, 1)
     labels, names = read_fdnames(fields, coefs.shape)
-    return FunctionalData(coefs, basis, labels, names=names, copy=False, origin=value)
+    return FunctionalData(coefs, basis, labels, names=names, copy=False)
 
 
 @restoring("fd", read_fd)

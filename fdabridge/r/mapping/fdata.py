@@ -14,7 +14,7 @@ from fdabridge.r.mapping.naming import (
     with_noted_names,
 )
 from fdabridge.r.mapping.notes import grid_note, note, noted, read_grid
-from fdabridge.r.mapping.origins import restoring
+from fdabridge.r.mapping.origins import remembering, restoring
 from fdabridge.r.tree import (
     NUMBERS,
     Value,
@@ -28,6 +28,7 @@ from fdabridge.r.tree import (
 from fdabridge.spaces import Grid, ProductGrid
 
 
+@remembering
 def read_fdata(value: Value) -> FunctionalData:
     """Turn an ``fdata`` into curves, or an ``fdata2d`` into surfaces."""
     fields = Fields(value, "fdata")
@@ -42,7 +43,7 @@ def read_fdata(value: Value) -> FunctionalData:
             _read_axis(fields, points[1], limits[1], "second_grid", values.shape[2]),
         )
     names = read_fdata_names(fields)
-    return FunctionalData(values, space, labels, names=names, copy=False, origin=value)
+    return FunctionalData(values, space, labels, names=names, copy=False)
 
 
 def _read_values(fields: Fields) -> tuple[Any, list[Any] | None]:
@@ -97,6 +98,7 @@ def write_fdata(curves: FunctionalData) -> Vector:
     return note_names(result, names, read_fdata_names)
 
 
+@remembering
 def read_mfdata(value: Value) -> Any:
     """Join an ``mfdata`` into multivariate curves, or decline if its grids or curves differ."""
     fields = Fields(value, "mfdata")
@@ -115,7 +117,6 @@ def read_mfdata(value: Value) -> Any:
         first.labels,
         names=with_noted_names(names, fields.value),
         copy=False,
-        origin=value,
     )
 
 

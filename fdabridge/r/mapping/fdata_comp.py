@@ -9,9 +9,10 @@ from fdabridge._utils.checks import FloatArray
 from fdabridge.data import FunctionalData
 from fdabridge.pca import Decomposition
 from fdabridge.pca.decomposition import component_labels
+from fdabridge.pca.scoring import Projection
 from fdabridge.r.mapping.fdata import read_fdata, write_fdata
 from fdabridge.r.mapping.fields import Fields, flag, string, strings, text
-from fdabridge.r.mapping.origins import intact_origin
+from fdabridge.r.mapping.origins import intact_origin, remembering
 from fdabridge.r.tree import Value, Vector, label_texts, named_list, numeric
 from fdabridge.spaces import Grid
 
@@ -53,11 +54,12 @@ def comp_decomposition(
         scores,
         spectrum=squares / len(scores) if leading else None,
         lam=smoothing[0],
-        loadings=presmoothed(loadings, *smoothing) if smoothing[0] else loadings,
+        scoring=Projection(presmoothed(loadings, *smoothing) if smoothing[0] else loadings),
         **options,
     )
 
 
+@remembering
 def read_comp(value: Value) -> Any:
     """Turn principal components into a decomposition, and decline partial least squares."""
     fields = Fields(value, "fdata.comp")
@@ -87,7 +89,6 @@ def read_comp(value: Value) -> Any:
         scores,
         (lam, penalty),
         labels=None if labels is None else np.array(labels, dtype=object),
-        origin=value,
     )
 
 
@@ -123,7 +124,11 @@ def comp_tree(fit: Decomposition, fields: Mapping[str, Any]) -> Vector:
 
 def write_comp(fit: Decomposition, data: FunctionalData) -> Vector:
     """Turn one of our own fits on a grid, and its curves, into an ``fdata.comp``."""
-    if not isinstance(fit.mean.space, Grid) or fit.mean.coefs.ndim != 2 or fit.scorer:
+    if (
+        not isinstance(fit.mean.space, Grid)
+        or fit.mean.coefs.ndim != 2
+        or not isinstance(fit.scoring, Projection)
+    ):
         raise ValueError("An fdata.comp holds a fit to whole curves of one variable on a grid.")
     if not fit.centered:
         raise ValueError("fda.usc centres new curves, so an fdata.comp needs a centred fit.")

@@ -90,7 +90,7 @@ def read_grid(points: Any, noted_grid: Value, limits: Any = None, source: Value 
     """Build a grid, with what its note adds. ``source`` is the R vector of the points."""
     noted_grid = noted_grid if describes(noted_grid, points) else None
     grid = Grid(points, _numbers(element(noted_grid, "weights")), limits=limits)
-    return grid.set_clock(read_clock(element(noted_grid, "clock"), source))
+    return grid.with_clock(read_clock(element(noted_grid, "clock"), source))
 
 
 def noted_text(source: Vector, name: str) -> str | None:

@@ -7,7 +7,7 @@ import numpy as np
 from fdabridge.data import FunctionalData
 from fdabridge.r.mapping.fd import read_fd, write_fd
 from fdabridge.r.mapping.fields import Fields, elements, flag, optional
-from fdabridge.r.mapping.origins import intact_origin, restoring
+from fdabridge.r.mapping.origins import intact_origin, remembering, restoring
 from fdabridge.r.objects import FdPar
 from fdabridge.r.tree import NUMBERS, Value, Vector, named_list, numeric
 from fdabridge.spaces import Constant, DifferentialOperator
@@ -16,6 +16,7 @@ from fdabridge.spaces import Constant, DifferentialOperator
 _ANY_RANGE = (-1e300, 1e300)
 
 
+@remembering
 def read_operator(value: Value) -> DifferentialOperator:
     """Turn an ``Lfd``, or the order of a derivative, into an operator."""
     if isinstance(value, Vector) and value.kind in NUMBERS and value.shape == (1,):
@@ -25,11 +26,9 @@ def read_operator(value: Value) -> DifferentialOperator:
     weights = [read_fd(weight) for weight in elements(fields["bwtlist"])[:order]]
     if any(len(weight) != 1 for weight in weights):
         raise fields.error("each entry of $bwtlist must be one curve")
-    operator = DifferentialOperator(
+    return DifferentialOperator(
         order, [w.coefs.item() if isinstance(w.space, Constant) else w for w in weights] or None
     )
-    operator.origin = value
-    return operator
 
 
 def write_operator(operator: DifferentialOperator, domain: Any = None) -> Vector:
@@ -50,6 +49,7 @@ def write_operator(operator: DifferentialOperator, domain: Any = None) -> Vector
     )
 
 
+@remembering
 def read_parameter(value: Value) -> FdPar:
     """Turn an ``fdPar`` into ours."""
     fields = Fields(value, "fdPar")
@@ -59,7 +59,6 @@ def read_parameter(value: Value) -> FdPar:
         fields.number("lambda"),
         bool(fields.number("estimate")) if fields.has("estimate") else True,
         fields.array("penmat") if fields.has("penmat") else None,
-        origin=value,
     )
 
 

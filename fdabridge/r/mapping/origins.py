@@ -6,14 +6,29 @@ again gives the object as it now is, so it can never override a change made in P
 
 from collections.abc import Callable
 from functools import wraps
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
+from fdabridge.r.plain.containers import origin_of, remember
 from fdabridge.r.tree import Value, Vector
 from fdabridge.spaces import DifferentialOperator, Space
 
+Reader = TypeVar("Reader", bound=Callable[[Value], Any])
 Writer = TypeVar("Writer", bound=Callable[..., Vector])
+
+
+def remembering(read: Reader) -> Reader:
+    """Make a reader note the R value that its result came from."""
+
+    @wraps(read)
+    def read_and_remember(value: Any) -> Any:
+        result = read(value)
+        if result is not NotImplemented:
+            remember(result, value)
+        return result
+
+    return cast(Reader, read_and_remember)
 
 
 def restoring(r_class: str, read: Callable[[Value], Any]) -> Callable[[Writer], Writer]:
@@ -31,7 +46,7 @@ def restoring(r_class: str, read: Callable[[Value], Any]) -> Callable[[Writer], 
 
 def intact_origin(obj: Any, r_class: str, read: Callable[[Value], Any]) -> Vector | None:
     """Return an object's origin, if that has this class and still describes it."""
-    origin = obj.origin
+    origin = origin_of(obj)
     if isinstance(origin, Vector) and r_class in origin.classes and _same(read(origin), obj):
         return origin
     return None
@@ -58,7 +73,7 @@ def _same(read: Any, obj: Any) -> bool:
     return all(
         _same(value, getattr(obj, name))
         for name, value in vars(read).items()
-        if name != "origin" and not name.startswith("_")
+        if not name.startswith("_")
     )
 
 

@@ -7,17 +7,19 @@ import numpy as np
 from fdabridge._utils.checks import FloatArray
 from fdabridge.data import FunctionalData
 from fdabridge.pca import Decomposition
+from fdabridge.pca.scoring import Projection
 from fdabridge.r.mapping.curves import read_curves, write_curves
 from fdabridge.r.mapping.fd import write_fd
 from fdabridge.r.mapping.fields import Fields, flag, optional
 from fdabridge.r.mapping.notes import describes, grid_note, note, noted, noted_numbers, read_grid
-from fdabridge.r.mapping.origins import intact_origin
+from fdabridge.r.mapping.origins import intact_origin, remembering
 from fdabridge.r.tree import NA_REAL, Value, Vector, label_texts, named_list, numeric
 from fdabridge.spaces import Grid, IntervalSpace, Polygonal
 
 OTHER_FIT = "fdabridge.pca"
 
 
+@remembering
 def read_pca(value: Value) -> Decomposition:
     """Turn a ``pca.fd`` into a decomposition that scores new curves."""
     fields = Fields(value, "pca.fd")
@@ -49,9 +51,10 @@ def read_pca(value: Value) -> Decomposition:
         score_parts=parts,
         lam=np.nan if lam is None else lam.item() if lam.size == 1 else lam,
         rotation=fields.array("rotmat") if fields.has("rotmat") else None,
-        loadings=loadings if np.shape(loadings) == (count, mean.coefs.size) else None,
-        scores_are_coefficients=note(fields.value, "scores_are_coefficients") is not None,
-        origin=value,
+        scoring=Projection(
+            loadings if np.shape(loadings) == (count, mean.coefs.size) else None,
+            note(fields.value, "scores_are_coefficients") is not None,
+        ),
     )
 
 
@@ -63,7 +66,7 @@ def _curves(fields: Fields, name: str) -> FunctionalData:
     """Read curves, and put back on their grid those that a polygonal basis only carried."""
     curves, grid = read_curves(fields[name]), note(fields.value, name)
     if isinstance(curves.space, Polygonal) and describes(grid, curves.space.nodes):
-        return curves.with_coefs(curves.coefs, read_grid(curves.space.nodes, grid))
+        return curves.adopt(curves.coefs, read_grid(curves.space.nodes, grid))
     return curves
 
 
@@ -101,7 +104,7 @@ def write_pca(fit: Decomposition) -> Vector:
     return noted(
         named_list(fields, ["pca.fd"] if on_interval else [OTHER_FIT, "list"]),
         centered=numeric(fit.centered),
-        scores_are_coefficients=flag(True) if fit.scores_are_coefficients else None,
+        scores_are_coefficients=flag(True) if fit.scoring.gives_coefficients else None,
         loadings=optional(_own_loadings(fit)),
         **grids,
         **{"lambda": numeric(fit.lam)},
@@ -119,8 +122,8 @@ def all_values(fit: Decomposition) -> FloatArray:
 
 def _own_loadings(fit: Decomposition) -> FloatArray | None:
     """Return the loadings, if scores are not the inner products that a reader would assume."""
-    if fit.loadings is None:
+    if not isinstance(fit.scoring, Projection) or fit.scoring.loadings is None:
         return None
     plain = fit.components.dual(fit.mean.space)
-    differ = np.abs(plain - fit.loadings).max(axis=1) > 1e-7 * np.abs(plain).max(axis=1)
-    return fit.loadings if differ.any() else None
+    differ = np.abs(plain - fit.scoring.loadings).max(axis=1) > 1e-7 * np.abs(plain).max(axis=1)
+    return fit.scoring.loadings if differ.any() else None

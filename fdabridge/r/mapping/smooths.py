@@ -8,11 +8,12 @@ from fdabridge.data import FunctionalData
 from fdabridge.r.mapping.fd import read_fd, write_fd
 from fdabridge.r.mapping.fields import Fields, optional
 from fdabridge.r.mapping.notes import noted, noted_numbers
-from fdabridge.r.mapping.origins import restoring
+from fdabridge.r.mapping.origins import remembering, restoring
 from fdabridge.r.tree import Value, Vector, named_list, numeric
 from fdabridge.smoothing import SmoothResult
 
 
+@remembering
 def read_smooth(value: Value) -> SmoothResult:
     """Turn an ``fdSmooth`` into ours. R does not store its lambda, which is then NaN."""
     fields = Fields(value, "fdSmooth")
@@ -31,7 +32,6 @@ def read_smooth(value: Value) -> SmoothResult:
         float(fields.vector("SSE").sum()),
         penalty=fields.array("penmat") if fields.has("penmat") else None,
         source=source,
-        origin=value,
     )
 
 

@@ -15,7 +15,7 @@ def _read(value: Value) -> Any:
 
 def attributes(obj: Any) -> dict[str, Any]:
     """Return the R attributes of a list, array or table that came from R, such as its dimnames."""
-    origin = origin_of(obj) or getattr(obj, "origin", None)
+    origin = origin_of(obj)
     found = origin.attributes if isinstance(origin, Vector) else getattr(obj, "r_attributes", {})
     return {name: _read(value) for name, value in found.items()}
 
