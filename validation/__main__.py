@@ -1,78 +1,70 @@
 """Compare fdabridge with R, print every error beside its tolerance, and fail on a miss."""
 
 import argparse
-import shutil
-import subprocess
 import sys
-from collections.abc import Iterator
 from pathlib import Path
 
-import fdabridge as fb
 from fdabridge.comparison.measures import table
-from fdabridge.comparison.rscript import ORACLES, run_script
-from validation import surfaces
-from validation.replay import Check, replay
+from validation.replay import Check
+from validation.suites import SUITES, Section, record, sections
 
-REFERENCE = Path(__file__).parents[1] / "r_reference"
-#: Each script, and the R package that it needs.
-SCRIPTS = {"fda": "fda", "fda_usc": "fda.usc", "random": "fda"}
-RECORDED = {name: REFERENCE / f"{name}.rds" for name in ("fda", "fda_usc")}
-INTRODUCTION = """# Validation report
+INTRODUCTION = """# Validation
 
-`python -m validation --live --report docs/validation.md` wrote this page. An error is the largest
-difference from R over R's largest entry, for each component on its own. "Exact" cases run R's own
-function with exact integrals in place of its approximate ones, and compare signs too.
+`python -m validation --live --report docs/validation.md` wrote this page, and prints every check.
+An error is the largest difference from R over R's largest entry, for each component on its own.
+
+Where R's integrals are approximate, a function has two rows. The tight one runs R's own code with
+exact integrals, and the loose one runs R as it is. Where R's optimiser stops early, the check is
+that our value of R's criterion is no worse. [Differences from R](differences-from-r.md) gives the
+reasons. A recording holds what a script in `r_reference/` got from R, and `--record` renews it.
 """
+#: A summary keeps checks apart whose tolerances lie on either side of this.
+TIGHT = 1e-7
 
 
-def is_installed(package: str) -> bool:
-    """Tell whether R is here with a package."""
-    code = f"quit(status = !nzchar(system.file(package = '{package}')))"
-    rscript = shutil.which("Rscript")
-    return bool(rscript) and not subprocess.run([str(rscript), "-e", code], check=False).returncode
+def details(section: Section) -> str:
+    """Return a row for each check."""
+    rows = [(*check, "ok" if check.passed else "MISS") for check in section.checks]
+    return table([*Check._fields, "result"], rows)
 
 
-def record() -> None:
-    """Run R again, and replace the recordings."""
-    demo = ORACLES.with_name("weather.rds")
-    for name, target in (RECORDED | {"demo": demo}).items():
-        run_script(REFERENCE / f"{name}.R", keep=target)
-
-
-def sections(live: bool) -> Iterator[tuple[str, list[Check]]]:
-    """Yield a title and the checks of each source of R's results."""
-    for name, package in SCRIPTS.items():
-        if live and is_installed(package):
-            recording, how = run_script(REFERENCE / f"{name}.R", "live"), "live"
-        elif name in RECORDED:
-            recording, how = fb.read_rds(RECORDED[name]), "recorded"
-        else:
-            continue
-        versions = ", ".join(f"{part} {version}" for part, version in recording["versions"].items())
-        title = "Random cases" if name == "random" else package
-        yield f"{title} ({how}: {versions})", list(replay(recording))
-    sphere = REFERENCE / "fdapde_sphere642.npz"
-    yield "fdaPDE (recorded: fdaPDE 1.1-21)", list(surfaces.checks(sphere))
+def summary(section: Section) -> str:
+    """Return a row for each function's tight checks, and one for its loose checks."""
+    groups: dict[tuple[str, bool], list[Check]] = {}
+    for check in section.checks:
+        groups.setdefault((check.function, check.tolerance > TIGHT), []).append(check)
+    rows = [
+        (
+            f"`{function}`",
+            f"{sum(check.passed for check in checks)} of {len(checks)}",
+            float(max(check.error for check in checks)),
+            float(max(check.tolerance for check in checks)),
+        )
+        for (function, _), checks in sorted(groups.items(), key=lambda g: (g[0][0].lower(), g[0]))
+    ]
+    return table(["function", "checks passed", "largest error", "largest tolerance"], rows)
 
 
 def main(arguments: list[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="python -m validation", description=__doc__)
-    parser.add_argument("--live", action="store_true", help="run R wherever its package is here")
-    parser.add_argument("--record", action="store_true", help="first replace the recordings")
-    parser.add_argument("--report", type=Path, help="also write the tables to this Markdown file")
+    some = {"nargs": "*", "choices": list(SUITES), "metavar": "SUITE"}
+    parser.add_argument("--live", action="store_true", help="run R wherever it is here and quick")
+    parser.add_argument("--only", default=[], help=f"some of {', '.join(SUITES)}", **some)
+    parser.add_argument("--record", help="first replace these recordings, or all", **some)
+    parser.add_argument("--report", type=Path, help="also write a summary to this Markdown file")
     options = parser.parse_args(arguments)
-    if options.record:
-        record()
-    parts, checks = [], []
-    for title, found in sections(options.live):
-        rows = [(*check, "ok" if check.passed else "MISS") for check in found]
-        parts.append(f"## {title}\n\n{table([*Check._fields, 'result'], rows)}\n")
-        checks += found
+    if options.record is not None:
+        record(options.record)
+    found = sections(options.only or options.record or [], options.live)
+    checks = [check for section in found for check in section.checks]
     passed = sum(check.passed for check in checks)
-    summary = f"{passed} of {len(checks)} checks pass.\n"
-    print(*parts, summary, sep="\n", end="")
+    total = f"{passed} of {len(checks)} checks pass."
+    for section in found:
+        print(f"## {section.title} ({section.source})\n\n{details(section)}\n")
+    print(total)
     if options.report:
-        options.report.write_text("\n".join([INTRODUCTION, summary, *parts]), encoding="utf-8")
+        parts = [f"## {s.title}\n\nR's side is {s.source}.\n\n{summary(s)}\n" for s in found]
+        options.report.write_text("\n".join([INTRODUCTION, total + "\n", *parts]), encoding="utf-8")
     return int(passed < len(checks))
 
 

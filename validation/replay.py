@@ -7,6 +7,7 @@ import numpy as np
 
 import fdabridge as fb
 from fdabridge.comparison.measures import difference
+from fdabridge.r.results.base import python_name
 
 # Where fda.R applies operators, to splines of order 6 with knots at the children's ages.
 OPERATOR_POINTS = [1, 4.5, 17]
@@ -24,11 +25,6 @@ class Check(NamedTuple):
     @property
     def passed(self) -> bool:
         return self.error <= self.tolerance
-
-
-def python_name(name: str) -> str:
-    """Return what ``compat`` calls a function or argument."""
-    return "lambda_" if name == "lambda" else name.replace(".", "_")
 
 
 def _run(case: Mapping[str, Any]) -> Any:

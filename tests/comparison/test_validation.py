@@ -5,9 +5,10 @@ import pytest
 
 import fdabridge as fb
 from fdabridge.pca.dense import fit
+from fdabridge.r.results.base import python_name
 from fdabridge.spaces import grid
-from validation.__main__ import RECORDED, main
-from validation.replay import python_name
+from validation.__main__ import main
+from validation.suites import sections
 
 
 def test_the_recordings_pass(capsys):
@@ -16,11 +17,7 @@ def test_the_recordings_pass(capsys):
 
 
 def test_every_compat_function_has_a_case():
-    called = {
-        python_name(case["call"])
-        for path in RECORDED.values()
-        for case in fb.read_rds(path)["cases"]
-    }
+    called = {python_name(check.function) for part in sections([], False) for check in part.checks}
     assert set(fb.compat.__all__) <= called
 
 
