@@ -9,8 +9,13 @@ from fdabridge._utils.checks import FloatArray
 from fdabridge._utils.records import Record
 from fdabridge.data import FunctionalData
 from fdabridge.data.functional import require_same_space
-from fdabridge.pca.dense.iterative import LARGEST_IMPLICIT_MEAN
 from fdabridge.pca.inputs import as_curves
+from fdabridge.pca.scaling import weighted
+
+#: A mean up to this many standard deviations is taken out after a product, not before it.
+LARGEST_IMPLICIT_MEAN = 100.0
+# Loadings that went through R's integrals agree with ours to about this.
+_SAME_LOADINGS = 1e-7
 
 
 class Fit(Protocol):
@@ -23,6 +28,8 @@ class Fit(Protocol):
     @property
     def eigenvalues(self) -> FloatArray: ...
     @property
+    def variable_weights(self) -> FloatArray | None: ...
+    @property
     def centre(self) -> FloatArray: ...
 
 
@@ -34,36 +41,66 @@ class Scoring(Record):
         raise NotImplementedError
 
     def rotated(self, matrix: FloatArray) -> Self:
-        """Return the model whose scores are these times a matrix."""
+        """Return the model whose scores are these times a (k, at most k) matrix."""
         raise NotImplementedError
+
+    def after_edit(self, fit: Fit) -> "Scoring":
+        """Return the model to use once this fit's mean or components are replaced by others."""
+        reason = "its mean or components were replaced, so its model no longer holds. Fit again."
+        return Unscorable(reason, self.gives_coefficients)
 
     @property
     def gives_coefficients(self) -> bool:
         """Whether a curve is the mean plus scores times components, orthonormal or not."""
         return True
 
+    def functionals(self, fit: Fit) -> FunctionalData:
+        """Return the k functions whose L2 inner products with a centred curve are its scores."""
+        duals = weighted(fit.components, fit.variable_weights)
+        if not self.gives_coefficients:
+            return duals
+        return duals.with_rows(solve_gram(fit, fit.components, duals.rows))
+
 
 class Projection(Scoring):
     """Scores that are linear in a whole curve."""
 
-    #: Rows that take centred `FunctionalData.rows` to scores. By default, L2 inner products.
+    #: Rows that take centred `FunctionalData.rows` to scores. By default, inner products with the
+    #: components, under the fit's variable weights.
     loadings: FloatArray | None = None
     coefficients: bool = False
 
     def scores(self, fit: Fit, data: Any, **options: Any) -> Any:
         data = as_curves(data)
         require_same_space(fit.mean, data)
-        loadings = self.loadings
-        if loadings is None:
-            loadings = fit.components.dual(fit.mean.direct_sum)
+        loadings = _inner_products(fit) if self.loadings is None else self.loadings
         return project(data, fit.centre, loadings, fit.eigenvalues, **options)
 
     def rotated(self, matrix: FloatArray) -> Self:
         return self if self.loadings is None else self.replace(loadings=matrix.T @ self.loadings)
 
+    def is_inner_product(self, fit: Fit) -> bool:
+        """Tell whether the scores follow from the fit's components and variable weights alone."""
+        if self.loadings is None:
+            return True
+        plain = _inner_products(fit)
+        gaps = np.abs(plain - self.loadings).max(axis=1)
+        return bool((gaps <= _SAME_LOADINGS * np.abs(plain).max(axis=1)).all())
+
+    def after_edit(self, fit: Fit) -> Scoring:
+        return Projection() if self.is_inner_product(fit) else super().after_edit(fit)
+
     @property
     def gives_coefficients(self) -> bool:
         return self.coefficients
+
+    def functionals(self, fit: Fit) -> FunctionalData:
+        if self.loadings is None or self.is_inner_product(fit):
+            return weighted(fit.components, fit.variable_weights)
+        from scipy.sparse.linalg import splu
+
+        rows = splu(fit.mean.direct_sum.gram().tocsc()).solve(np.array(self.loadings.T)).T
+        return fit.mean.with_rows(rows, labels=fit.components.labels)
 
 
 class Unscorable(Scoring):
@@ -78,9 +115,24 @@ class Unscorable(Scoring):
     def rotated(self, matrix: FloatArray) -> Self:
         return self
 
+    def after_edit(self, fit: Fit) -> Self:
+        return self
+
     @property
     def gives_coefficients(self) -> bool:
         return self.coefficients
+
+
+def _inner_products(fit: Fit) -> FloatArray:
+    return weighted(fit.components, fit.variable_weights).dual(fit.mean.direct_sum)
+
+
+def solve_gram(fit: Fit, components: FunctionalData, rows: FloatArray) -> FloatArray:
+    """Multiply rows by the inverse Gram matrix of some of a fit's components."""
+    gram = components.inner(weighted(components, fit.variable_weights))
+    # A heavy penalty leaves components of very different lengths.
+    norms = np.sqrt(np.diagonal(gram))[:, None]
+    return np.linalg.solve(gram / norms / norms.T, rows / norms) / norms
 
 
 def project(
@@ -90,14 +142,16 @@ def project(
     variances: FloatArray,
     apart: bool = False,
 ) -> Any:
-    """Return scores, or with ``apart`` each variable's part of them."""
-    count = len(loadings)
+    """Return scores, or with ``apart`` and several variables, each one's part of them."""
+    count, space = len(loadings), data.direct_sum
     shape: tuple[int, ...] = (count,)
     implicit = (np.abs(loadings) @ np.abs(centre)) ** 2 < LARGEST_IMPLICIT_MEAN**2 * variances
-    if apart and data.coefs.ndim == 3:
+    if apart and (data.n_variables > 1 or data.shape[2:]):
         shape += (data.n_variables,)
-        each = loadings.reshape(count, 1, -1, shape[1]) * np.eye(shape[1])[:, None]
-        loadings = each.reshape(count * shape[1], -1)
+        each = np.zeros((*shape, space.size))
+        for variable, own in enumerate(space.columns):
+            each[:, variable, own] = loadings[:, own]
+        loadings = each.reshape(-1, space.size)
     before, after = (None, loadings @ centre) if implicit.all() else (centre, 0.0)
     columns, lazy = np.ascontiguousarray(loadings.T), is_lazy(data.coefs)
 

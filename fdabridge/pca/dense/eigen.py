@@ -1,43 +1,20 @@
 """The eigenproblem of whitened curves, solved directly from a summary of them."""
 
-from numbers import Integral, Real
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import lapack
 
-from fdabridge._utils.checks import EPSILON, FloatArray, check_count
+from fdabridge._utils.checks import EPSILON, FloatArray
 from fdabridge.data.moments import Moments
 from fdabridge.pca.dense.metric import Metric
+from fdabridge.pca.inputs import Truncation, identical_curves
 
 # Squaring leaves an eigenvalue this far below the largest with nine digits.
 SMALLEST_SQUARED = 1e-7
 
 
-class Wanted(NamedTuple):
-    """How many components to keep: a count, a share of the variance, or neither for all."""
-
-    number: int | None = None
-    share: float | None = None
-
-    @classmethod
-    def of(cls, n_components: Any) -> "Wanted":
-        """Read the ``n_components`` of a user."""
-        if n_components is None:
-            return cls()
-        if isinstance(n_components, Real) and not isinstance(n_components, Integral):
-            if n_components == 1:
-                raise ValueError("n_components=1.0 is unclear: give 1 for one, or None for all.")
-            if 0 < float(n_components) < 1:
-                return cls(share=float(n_components))
-        what = "n_components, unless it is None or a share between 0 and 1,"
-        return cls(number=check_count(n_components, what))
-
-    def among(self, values: FloatArray, total: float) -> int:
-        """Return how many of these decreasing eigenvalues are wanted."""
-        if self.share is None:
-            return self.number or len(values)
-        return min(len(values), 1 + int(np.searchsorted(np.cumsum(values), self.share * total)))
+Wanted = Truncation
 
 
 class Eigen(NamedTuple):
@@ -46,11 +23,6 @@ class Eigen(NamedTuple):
     values: FloatArray
     directions: FloatArray
     total: float
-
-
-def identical_curves() -> ValueError:
-    """Return the error for curves that do not vary."""
-    return ValueError("The curves are all identical, so there is no variation to decompose.")
 
 
 def rounding_floor(count: int, mean: FloatArray, metric: Metric) -> float:

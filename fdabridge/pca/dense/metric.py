@@ -8,6 +8,7 @@ import numpy as np
 
 from fdabridge._utils.checks import FloatArray
 from fdabridge.linalg.roots import scaled_condition, solve_upper
+from fdabridge.pca.rotation import component_signs
 from fdabridge.spaces import DifferentialOperator, Grid, PenaltyLike, ProductGrid, Space
 from fdabridge.spaces.penalties import Term, cache_key, penalty_terms
 from fdabridge.spaces.spectrum import LARGEST_CACHED_SIZE, penalty_spectrum
@@ -203,9 +204,4 @@ def _metric(space: Space, lam: float, terms: tuple[Term, ...]) -> Metric:
     return DenseMetric(space, lam, terms)
 
 
-def signs(oriented: FloatArray) -> FloatArray:
-    """Return the ±1 that makes each row's sum positive or, if that is zero, its first big entry."""
-    sums, sizes = oriented.sum(axis=1), np.abs(oriented)
-    for row in np.flatnonzero(np.abs(sums) <= 1e-8 * sizes.sum(axis=1)):
-        sums[row] = oriented[row, np.argmax(sizes[row] > 0.3 * sizes[row].max())]
-    return np.where(sums < 0, -1.0, 1.0)
+signs = component_signs
