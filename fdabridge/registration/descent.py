@@ -1,0 +1,165 @@
+"""Smooth warps h = ∫₀ᵗ exp W / ∫₀¹ exp W (Ramsay and Li, 1998), and a solver for many at once."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fdabridge._utils.checks import FloatArray, IntArray
+from fdabridge.registration.tables import unit_nodes
+
+# A step that changes log h′ by more than this has left the region where the linear model holds.
+LONGEST_STEP = 1.0
+
+
+def cosines(times: FloatArray, size: int) -> FloatArray:
+    """Return the orthonormal basis of W, (size, points). A constant would not change the warp."""
+    return np.sqrt(2) * np.cos(np.pi * np.arange(1, size + 1)[:, None] * times)
+
+
+def roughness(size: int) -> FloatArray:
+    """Return the matrix of ∫W′² for the cosines."""
+    return np.diag((np.pi * np.arange(1, size + 1)) ** 2)
+
+
+class WarpFamily:
+    """The warps of [0, 1] whose W is a sum of given functions, at fixed times.
+
+    ``functions`` holds their values at evenly spaced nodes, as (size, nodes).
+    """
+
+    def __init__(self, functions: FloatArray, times: FloatArray) -> None:
+        from scipy.interpolate import CubicSpline
+
+        self.functions, self.times = functions, times
+        nodes = unit_nodes(functions.shape[1])
+        # One matrix product integrates every curve and every derivative to all times.
+        integral = CubicSpline(nodes, np.eye(len(nodes))).antiderivative()
+        self._cumulative, self._total = integral(times).T.copy(), integral(1.0)
+
+    @classmethod
+    def of_cosines(cls, size: int, times: FloatArray) -> "WarpFamily":
+        """Return the family of the first ``size`` cosines."""
+        return cls(cosines(unit_nodes(3 * size + 1), size), times)
+
+    @property
+    def size(self) -> int:
+        """The number of coefficients of a warp."""
+        return len(self.functions)
+
+    def _slopes(self, coefs: FloatArray) -> FloatArray:
+        logs = coefs @ self.functions
+        slopes = np.exp(logs - logs.max(axis=1, keepdims=True))
+        return slopes / (slopes @ self._total)[:, None]
+
+    def values(self, coefs: FloatArray) -> FloatArray:
+        """Return the warps, (curves, times)."""
+        return self._slopes(coefs) @ self._cumulative
+
+    def log_total(self, coefs: FloatArray) -> FloatArray:
+        """Return log ∫₀¹ exp W, so that log h′ is W less this."""
+        return np.log(np.exp(coefs @ self.functions) @ self._total)
+
+    def log_slope_means(self, coefs: FloatArray) -> FloatArray:
+        """Return ∫φh′ for each function φ: the derivative of `log_total`."""
+        return (self._slopes(coefs) * self._total) @ self.functions.T
+
+    def jacobian(self, coefs: FloatArray) -> FloatArray:
+        """Return the derivatives of the warps in their coefficients, (curves, size, times)."""
+        integrands = self.functions - self.log_slope_means(coefs)[:, :, None]
+        integrands *= self._slopes(coefs)[:, None]
+        flat = integrands.reshape(-1, len(self._total)) @ self._cumulative
+        return flat.reshape(len(coefs), self.size, -1)
+
+
+class Quadratic(NamedTuple):
+    """Each curve's criterion near its coefficients: value + 2 gradientᵀd + dᵀ hessian d."""
+
+    value: FloatArray
+    gradient: FloatArray
+    hessian: FloatArray
+
+    @classmethod
+    def of_squares(cls, residuals: FloatArray, jacobian: FloatArray, weight: float) -> "Quadratic":
+        """Return Gauss–Newton's model of a weighted sum of squared residuals."""
+        return cls(
+            weight * np.vecdot(residuals, residuals),
+            weight * (jacobian @ residuals[:, :, None])[:, :, 0],
+            weight * (jacobian @ jacobian.mT),
+        )
+
+    def penalised(self, coefs: FloatArray, penalty: FloatArray) -> "Quadratic":
+        """Add cᵀPc."""
+        pull = coefs @ penalty
+        return Quadratic(
+            self.value + np.vecdot(pull, coefs), self.gradient + pull, self.hessian + penalty
+        )
+
+
+#: Takes coefficients, and the positions of the curves that they belong to.
+Criterion = Callable[[FloatArray, IntArray], Quadratic]
+
+
+class Minimum(NamedTuple):
+    """Where the solver stopped for each curve."""
+
+    coefs: FloatArray
+    value: FloatArray
+    hessian: FloatArray
+    converged: NDArray[np.bool_]
+
+
+def minimise(
+    criterion: Criterion,
+    start: FloatArray,
+    max_iter: int,
+    absolute: float = 0.0,
+    relative: float = 0.0,
+) -> Minimum:
+    """Take Gauss–Newton steps, each curve with its own step length, until little is left to gain."""
+    coefs, count = start.copy(), len(start)
+    active, length = np.arange(count), np.ones(count)
+    value, gradient, hessian = criterion(coefs, active)
+    identity = np.eye(coefs.shape[1])
+    for iteration in range(max_iter + 1):
+        system = hessian[active]
+        # A direction that the criterion cannot see must not make the system singular.
+        system += identity * (1e-12 * np.trace(system, axis1=1, axis2=2) + 1e-290)[:, None, None]
+        step = -np.linalg.solve(system, gradient[active, :, None])[:, :, 0]
+        step *= (length[active] / np.maximum(np.abs(step).max(axis=1) / LONGEST_STEP, 1))[:, None]
+        slope = 2 * np.vecdot(step, gradient[active])
+        going = -slope > absolute + relative * np.abs(value[active])
+        active, step, slope = active[going], step[going], slope[going]
+        if not active.size or iteration == max_iter:
+            break
+        trial = criterion(coefs[active] + step, active)
+        change = trial.value - value[active]
+        # The parabola through both values, with the first slope, says how long the step should be.
+        factor = -slope / np.maximum(2 * (change - slope), -slope / 2)
+        length[active] = np.minimum(length[active] * np.fmax(factor, 0.1), 4.0)
+        better = change < 0
+        moved = active[better]
+        coefs[moved] += step[better]
+        value[moved], gradient[moved], hessian[moved] = (part[better] for part in trial)
+    converged = np.ones(count, dtype=bool)
+    converged[active] = False
+    return Minimum(coefs, value, hessian, converged)
+
+
+def best_of(minima: list[Minimum]) -> Minimum:
+    """Return, for each curve, the lowest of the minima found from several starts."""
+    winner = np.argmin([minimum.value for minimum in minima], axis=0)
+    curves = np.arange(len(winner))
+    return Minimum(*(np.stack(parts)[winner, curves] for parts in zip(*minima, strict=True)))
+
+
+def nearest_coefs(family: WarpFamily, warps: FloatArray, penalty: FloatArray) -> FloatArray:
+    """Return the coefficients of smooth warps close to tables at the family's times."""
+
+    def distance(coefs: FloatArray, rows: IntArray) -> Quadratic:
+        residuals = family.values(coefs) - warps[rows]
+        squares = Quadratic.of_squares(residuals, family.jacobian(coefs), 1 / warps.shape[1])
+        return squares.penalised(coefs, penalty)
+
+    return minimise(distance, np.zeros((len(warps), family.size)), 4, absolute=1e-6).coefs

@@ -1,0 +1,131 @@
+"""The default method: a model in which both the heights and the timing of curves are random.
+
+    y(t) = μ(g(t)) + Σₖ ξₖ φₖ(g(t)) + noise,    g = h⁻¹ = ∫exp W / ∫₀¹ exp W,    W = Σⱼ cⱼ √2 cos πjt.
+
+The φₖ are a constant, the template, and a few components of the aligned curves, so a difference in
+height need not be explained by a warp (Kneip and Ramsay, 2008). The model is warped and the data
+are not, so nothing is gained by squeezing a badly fitted peak. (c, ξ) is Gaussian, with a
+covariance learnt from the sample. Each curve gets its posterior mode, with a noise level of its
+own integrated out, so that a curve unlike the others stays near the mean warp.
+"""
+
+import numpy as np
+
+from fdabridge._utils.checks import FloatArray, IntArray
+from fdabridge.registration.aligner import Aligner, Alignment, cosine_warps
+from fdabridge.registration.descent import (
+    Criterion,
+    Minimum,
+    Quadratic,
+    WarpFamily,
+    best_of,
+    minimise,
+)
+from fdabridge.registration.lattice import elastic_start
+from fdabridge.registration.sample import Sample
+from fdabridge.registration.tables import locate
+
+#: The degrees of freedom of the prior on a curve's noise level.
+NOISE_FREEDOM = 4.0
+#: A gain in twice the log posterior that is not worth another step.
+TOLERANCE = 0.02
+
+
+class MixedAligner(Aligner):
+    """The fitted model."""
+
+    #: μ and then the φₖ: (functions, variables, nodes).
+    functions: FloatArray
+    #: The mean and covariance of (c, ξ).
+    mean: FloatArray
+    covariance: FloatArray
+    #: The residual variance of each variable.
+    noise: FloatArray
+    #: How many neighbouring residuals are worth one independent residual.
+    redundancy: float
+    cells: int
+
+    @property
+    def size(self) -> int:
+        """The number of coefficients of a warp."""
+        return len(self.mean) - len(self.functions) + 1
+
+    def criterion(self, family: WarpFamily, sample: Sample) -> Criterion:
+        """Return minus twice the log posterior of (c, ξ)."""
+        precision = np.linalg.inv(self.covariance)
+        weights = sample.seen / np.sqrt(self.noise * self.redundancy)[sample.variable]
+        freedom = sample.seen.sum(axis=1) / self.redundancy + NOISE_FREEDOM
+
+        def criterion(coefs: FloatArray, rows: IntArray) -> Quadratic:
+            fitted, jacobian = linearise(self.functions, family, sample, coefs)
+            jacobian *= weights[rows, None]
+            residuals = (fitted - sample.values[rows]) * weights[rows]
+            squares, gradient, hessian = Quadratic.of_squares(residuals, jacobian, 1.0)
+            value = freedom[rows] * np.log1p(squares / NOISE_FREEDOM)
+            trust = (freedom[rows] / (NOISE_FREEDOM + squares))[:, None]
+            fit = Quadratic(value, gradient * trust, hessian * trust[:, None])
+            return fit.penalised(coefs - self.mean, precision)
+
+        return criterion
+
+    def search(
+        self, family: WarpFamily, sample: Sample, starts: list[FloatArray], max_iter: int
+    ) -> Minimum:
+        """Return each curve's best mode, from several starts for c."""
+        criterion, minima = self.criterion(family, sample), []
+        for coefs in starts:
+            scores = least_squares(self.functions, family.values(coefs), sample)[0]
+            minima.append(minimise(criterion, np.hstack([coefs, scores]), max_iter, TOLERANCE))
+        return best_of(minima)
+
+    def align(self, sample: Sample, max_iter: int) -> Alignment:
+        elastic = elastic_start(sample.tables, self.functions[:1], self.cells, inverse=True)
+        usual = np.broadcast_to(self.mean[: self.size], elastic.shape)
+        family = WarpFamily.of_cosines(self.size, sample.times)
+        found = self.search(family, sample, [elastic, usual], max_iter)
+        return Alignment(cosine_warps(found.coefs[:, : self.size]).inverse(), found.converged)
+
+
+class IdentityAligner(Aligner):
+    """The fit to a sample that has no phase variation."""
+
+    def align(self, sample: Sample, max_iter: int) -> Alignment:
+        count = len(sample.values)
+        return Alignment(cosine_warps(np.zeros((count, 1))), np.ones(count, dtype=bool))
+
+
+def _functions_at(
+    functions: FloatArray, times: FloatArray, variable: IntArray
+) -> tuple[FloatArray, FloatArray]:
+    """Return values, and rises from node to node, each as (functions, curves, columns)."""
+    before, share = locate(times, functions.shape[2])
+    before += functions.shape[2] * variable
+    flat = functions.reshape(len(functions), -1)
+    values, rises = flat.take(before, axis=1), np.diff(flat, axis=1).take(before, axis=1)
+    values += rises * share
+    return values, rises
+
+
+def linearise(
+    functions: FloatArray, family: WarpFamily, sample: Sample, coefs: FloatArray
+) -> tuple[FloatArray, FloatArray]:
+    """Return the model at the observed times, and its derivatives in (c, ξ)."""
+    size = family.size
+    values, rises = _functions_at(functions, family.values(coefs[:, :size]), sample.variable)
+    scores = np.column_stack([np.ones(len(coefs)), coefs[:, size:]])
+    slope = np.einsum("ik,kim->im", scores, rises) * (functions.shape[2] - 1)
+    jacobian = np.empty((*coefs.shape, len(sample.times)))
+    np.multiply(family.jacobian(coefs[:, :size]), slope[:, None], out=jacobian[:, :size])
+    jacobian[:, size:] = values[1:].swapaxes(0, 1)
+    return np.einsum("ik,kim->im", scores, values), jacobian
+
+
+def least_squares(
+    functions: FloatArray, times: FloatArray, sample: Sample
+) -> tuple[FloatArray, FloatArray]:
+    """Return the best ξ of each curve at its template times, and the residuals."""
+    values = _functions_at(functions, times, sample.variable)[0] * sample.seen
+    design, centred = values[1:].swapaxes(0, 1), sample.values - values[0]
+    gram = design @ design.mT + 1e-9 * len(sample.times) * np.eye(len(functions) - 1)
+    scores = np.linalg.solve(gram, design @ centred[:, :, None])
+    return scores[:, :, 0], centred - (scores.mT @ design)[:, 0]

@@ -1,0 +1,102 @@
+"""Registered curves, and how their variation divides between amplitude and phase.
+
+A curve x with warp h is the template in its own time, μ(h⁻¹), plus a remainder. The phase variance
+is the integrated variance of the first, and the amplitude variance the mean integrated square of
+the second. Neither can be negative or depends on the zero of the values, unlike those of Kneip and
+Ramsay (2008), which ``compat.AmpPhaseDecomp`` gives.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fdabridge._utils.checks import FloatArray
+from fdabridge._utils.records import Record
+from fdabridge.data import FunctionalData
+from fdabridge.registration.model import RegistrationModel, Samples
+from fdabridge.registration.resampling import in_blocks
+from fdabridge.registration.tables import look_up
+from fdabridge.registration.warps import Warps
+
+
+class RegistrationResult(Record):
+    """Registered curves, their warps, and the shares of amplitude and phase.
+
+    Attributes
+    ----------
+    data : FunctionalData
+        The registered curves: ``data(t)`` is ``source(warps(t))``.
+    template : FunctionalData
+        The mean of the registered curves, or the target.
+    warps : Warps
+        The maps from registered time to each curve's own.
+    source : FunctionalData or None
+        The curves as they were given. R's ``landmarkreg`` does not keep them.
+    method : str
+        The method that was used.
+    phase_share : float
+        The share of the smoothed curves' variation that lies in their timing.
+    converged : array of shape (curves,)
+        Whether the search for each warp converged.
+    model : RegistrationModel or None
+        What `Registration` aligns new curves with. Results from R have none.
+
+    References
+    ----------
+    Kneip, A. and Ramsay, J. O. (2008). Combining registration and fitting for functional models.
+    JASA 103, 1155–1165.
+
+    Examples
+    --------
+    >>> import fdabridge as fb
+    >>> result = fb.register(fb.datasets.load_gait().angles)
+    >>> result.warps([0.25, 0.5]).shape, result.amplitude_share > result.phase_share
+    ((39, 2), True)
+    """
+
+    data: FunctionalData
+    template: FunctionalData
+    warps: Warps
+    source: FunctionalData | None
+    method: str
+    phase_share: float
+    converged: NDArray[np.bool_]
+    model: RegistrationModel | None = None
+
+    @property
+    def amplitude_share(self) -> float:
+        """The share of the smoothed curves' variation that lies in their heights."""
+        return 1 - self.phase_share
+
+    def __repr__(self) -> str:
+        shares = f"amplitude {self.amplitude_share:.0%}, phase {self.phase_share:.0%}"
+        return f"RegistrationResult({self.data!r}, method={self.method!r}, {shares})"
+
+
+def as_registration(result: Any) -> RegistrationResult:
+    """Return the result that an estimator, or a result of ``compat``, holds."""
+    result = getattr(result, "result_", result)
+    if not isinstance(result, RegistrationResult):
+        raise ValueError(
+            f"This needs what fdabridge.register returns, or a fitted Registration, not "
+            f"{type(result).__name__}."
+        )
+    return result
+
+
+def phase_share(warps: Warps, template: FloatArray, samples: Samples) -> float:
+    """Return the share of phase, given the table of the registered curves' mean."""
+    (start, end), inverses = warps.domain, warps.inverse()
+    points = np.linspace(start, end, template.shape[2])
+    amplitude, squares, total = 0.0, 0.0, np.zeros(template.shape[1:])
+    for rows in in_blocks(len(warps)):
+        times = inverses[rows](points) - start
+        if warps.period is not None:
+            times = np.where((times < 0) | (times > end - start), times % warps.period, times)
+        timed = look_up(template, times / (end - start))
+        amplitude += np.sum((samples(rows).tables - timed) ** 2)
+        squares += np.sum((timed - template) ** 2)
+        total += (timed - template).sum(axis=0)
+    phase = max(squares - np.sum(total**2) / len(warps), 0.0)
+    return float(phase / (phase + amplitude + 1e-20 * template.size))
