@@ -63,7 +63,9 @@ class ElasticAligner(Aligner):
             return squares.penalised(coefs, penalty)
 
         paths = best_paths(roots, self.root_template, self.cells, STIFFNESS)
-        return minimise(distance, smooth_paths(paths, size, inverse=True), max_iter, 1e-7, TOLERANCE)
+        return minimise(
+            distance, smooth_paths(paths, size, inverse=True), max_iter, 1e-7, TOLERANCE
+        )
 
     def align(self, sample: Sample, max_iter: int) -> Alignment:
         found = self.search(root_slopes(sample.tables, SOFTNESS), max_iter)

@@ -32,7 +32,9 @@ def as_landmarks(landmarks: Any, data: FunctionalData) -> FloatArray:
         )
     axis = axis_of(data)
     for position in np.flatnonzero(~_in_order(times, axis))[:1].tolist():
-        raise _refusal(times[position], axis, f"landmarks of {describe_curve(position, data.labels)}")
+        raise _refusal(
+            times[position], axis, f"landmarks of {describe_curve(position, data.labels)}"
+        )
     return times
 
 

@@ -140,7 +140,9 @@ def smooth_paths(paths: FloatArray, size: int, inverse: bool) -> FloatArray:
     return nearest_coefs(family, invert(paths, nodes) if inverse else paths, 1e-7 * roughness(size))
 
 
-def elastic_start(tables: FloatArray, template: FloatArray, cells: int, inverse: bool) -> FloatArray:
+def elastic_start(
+    tables: FloatArray, template: FloatArray, cells: int, inverse: bool
+) -> FloatArray:
     """Return coefficients that align the main features, to start a search for a finer warp."""
     roots, target = root_slopes(tables, SOFTNESS), root_slopes(template, SOFTNESS)
     return smooth_paths(best_paths(roots, target, cells, STIFFNESS), warp_size(cells), inverse)

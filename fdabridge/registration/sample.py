@@ -90,7 +90,8 @@ def _smoothed(
 ) -> tuple[FloatArray, float]:
     breaks = np.quantile(times, unit_nodes(_spline_count(len(times))))
     curves = FunctionalData(values, times, data.labels, copy=False)
-    fit = smooth(curves, BSpline((0, 1), knots=breaks), "reml" if np.isnan(lam) else lam)
+    basis = BSpline((0, 1), knots=breaks)
+    fit = smooth(curves, basis) if np.isnan(lam) else smooth(curves, basis, lam)
     return fit.data(unit_nodes(nodes)), fit.lam
 
 
