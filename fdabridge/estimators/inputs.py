@@ -1,4 +1,4 @@
-"""Curves from what scikit-learn passes around: FunctionalData, DataFrames and bare arrays."""
+"""Curves from what scikit-learn passes around: our own samples, tables and bare arrays."""
 
 from typing import Any
 
@@ -7,26 +7,24 @@ from sklearn.utils.validation import check_array, validate_data
 
 from fdabridge._utils.blocks import is_lazy
 from fdabridge._utils.checks import as_float_array
+from fdabridge._utils.frames import is_table
 from fdabridge.data import FunctionalData
+from fdabridge.data.combined import CombinedData
 from fdabridge.data.irregular import IrregularData
-from fdabridge.smoothing import SmoothResult
+from fdabridge.interop.inputs import read_curves
 from fdabridge.spaces import Grid
 
 
 def read_input(estimator: Any, X: Any, reset: bool, layout: str | None = "rows") -> Any:
-    """Return curves. As in R, a bare array lies on the points 1 to M."""
-    X = X.data if isinstance(X, SmoothResult) else X
-    if hasattr(X, "columns") and hasattr(X, "iloc"):
-        from fdabridge.interop.frames import from_pandas, names_visits
-
-        layout = None if names_visits(X) else layout
-        if layout:
-            validate_data(estimator, X, reset=reset, skip_check_array=True)
-        data = from_pandas(X, layout)
-    elif isinstance(X, FunctionalData | IrregularData):
-        data = X
-    else:
+    """Return curves, sharing an array's memory. As in R, a bare array lies on the points 1 to M."""
+    if isinstance(getattr(X, "data", None), FunctionalData):
+        # The result of smoothing or registration stands for its curves.
+        X = X.data
+    data = read_curves(X)
+    if not isinstance(data, FunctionalData | IrregularData | CombinedData):
         data = _from_array(estimator, X, reset)
+    elif is_table(X) and data.shape == getattr(X, "shape", None):
+        validate_data(estimator, X, reset=reset, skip_check_array=True)
     if reset:
         estimator._space = getattr(data, "space", None)
         if isinstance(data, FunctionalData):
