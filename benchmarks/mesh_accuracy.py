@@ -3,7 +3,7 @@
 import numpy as np
 
 import fdabridge as fb
-from benchmarks.surfaces import lead_field, sphere, study, subspace_error
+from tests.surfaces import lead_field, sphere, study, subspace_error
 from fdabridge.comparison.measures import table
 from fdabridge.pca.mesh.laplace import Laplacian
 from fdabridge.pca.mesh.smoothers import SensorSpectrum

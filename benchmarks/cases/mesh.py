@@ -6,7 +6,7 @@ import numpy as np
 
 import fdabridge as fb
 from benchmarks.harness import Case, Peer, r_peer, sign_free
-from benchmarks.surfaces import alternate, lead_field, sphere, study
+from tests.surfaces import alternate, lead_field, sphere, study
 
 LAMBDAS = 10.0 ** np.arange(-3, 2)
 FDAPDE_MESH = "basis <- create.FEM.basis(create.mesh.2.5D(nodes, triangles))"

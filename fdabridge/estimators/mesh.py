@@ -2,6 +2,7 @@
 
 from typing import Any, Self
 
+from numpy.typing import ArrayLike
 from sklearn.utils.validation import validate_data
 
 from fdabridge.estimators.base import DecompositionEstimator
@@ -53,6 +54,8 @@ class MeshFPCA(DecompositionEstimator):
         *,
         lam: Any = "cv",
         forward: Any = None,
+        weights: str = "area",
+        mask: ArrayLike | None = None,
         zero_mean: bool | str = "auto",
         centering: bool = True,
         criterion: str = "auto",
@@ -63,6 +66,8 @@ class MeshFPCA(DecompositionEstimator):
         self.n_components = n_components
         self.lam = lam
         self.forward = forward
+        self.weights = weights
+        self.mask = mask
         self.zero_mean = zero_mean
         self.centering = centering
         self.criterion = criterion
@@ -74,10 +79,10 @@ class MeshFPCA(DecompositionEstimator):
         self._forget()
         if hasattr(X, "columns"):
             validate_data(self, X, skip_check_array=True)
-        self._fit, self.zero_mean_, self.searches_, converged = mesh_fpca(
-            X, **self.get_params(deep=False)
-        )
-        self._report(converged)
+        found = mesh_fpca(X, **self.get_params(deep=False))
+        self._fit, self.mask_, self.searches_ = found.decomposition, found.mask, found.searches
+        self.zero_mean_, self.zero_mean_parts_ = bool(found.zero_mean.any()), found.zero_mean
+        self._report(found.converged)
         return self
 
     def transform(self, X: Any, forward: Any = None) -> Any:

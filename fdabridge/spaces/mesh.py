@@ -59,6 +59,8 @@ class Mesh(Space):
             if lumped
             else self._assemble(sizes[:, None, None] * (1 + np.eye(3)) / 12)
         )
+        frozen(self.stiffness.data)
+        frozen(self.mass.data)
 
     def _assemble(self, local: FloatArray) -> Any:
         places = np.repeat(self.triangles, 3, axis=1).ravel(), np.tile(self.triangles, 3).ravel()
@@ -169,6 +171,15 @@ def _checked_triangles(triangles: Any, count: int) -> NDArray[np.intp]:
             * bool(from_one)
         )
     indices = numbers.astype(np.intp, order="C")
+    corners = np.sort(indices, axis=1)
+    order = np.lexsort(corners.T)
+    repeats = np.flatnonzero((corners[order[1:]] == corners[order[:-1]]).all(axis=1))
+    if repeats.size:
+        first, second = order[repeats[0] : repeats[0] + 2]
+        raise ValueError(
+            f"Triangle {second} is repeated: it has the vertices of triangle {first}, so their "
+            f"area would count twice ({repeats.size} in all). Keep one of each."
+        )
     unused = np.flatnonzero(np.bincount(indices.ravel(), minlength=count) == 0)
     if unused.size:
         raise ValueError(

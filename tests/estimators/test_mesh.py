@@ -9,7 +9,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 import fdabridge as fb
 from benchmarks.mesh_accuracy import errors
-from benchmarks.surfaces import alternate, dense_penalty, lead_field, sphere, study, subspace_error
+from tests.surfaces import alternate, dense_penalty, lead_field, sphere, study, subspace_error
 from fdabridge.pca.mesh import fit as surface_fit
 from tests.oracles import aligned, assert_close
 

@@ -3,7 +3,7 @@ import pytest
 from scipy.sparse.linalg import eigsh
 
 import fdabridge as fb
-from benchmarks.surfaces import sphere
+from tests.surfaces import sphere
 from tests.oracles import assert_close
 
 SQUARE = [[0, 0], [1, 0], [1, 1], [0, 1]], [[0, 1, 2], [0, 2, 3]]

@@ -1,26 +1,34 @@
 """From observations and operators to a decomposition on the mesh."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import sparse
 
-from fdabridge._utils.checks import EPSILON, FloatArray, check_count
+from fdabridge._utils.checks import EPSILON, BoolArray, FloatArray, Matrix, check_count
 from fdabridge._utils.progress import progress
 from fdabridge.data import FunctionalData
-from fdabridge.data.labels import as_labels
 from fdabridge.pca.decomposition import Decomposition, component_labels
-from fdabridge.pca.dense.eigen import Wanted, identical_curves
+from fdabridge.pca.dense.eigen import identical_curves
 from fdabridge.pca.dense.metric import signs
-from fdabridge.pca.inputs import require_enough
+from fdabridge.pca.mesh.constants import faint_parts
+from fdabridge.pca.mesh.criteria import CRITERIA
+from fdabridge.pca.mesh.inputs import (
+    Observations,
+    as_mask,
+    as_observations,
+    as_operators,
+    power,
+    without_masked,
+)
 from fdabridge.pca.mesh.laplace import Laplacian
-from fdabridge.pca.mesh.operators import as_observations, as_operators, hides_constants, power
-from fdabridge.pca.mesh.scoring import Scorer, deflate, fingerprint, signals
-from fdabridge.pca.mesh.shared import CRITERIA, Component, shared_components
-from fdabridge.pca.mesh.smoothers import NodeFactors, SensorSpectrum
+from fdabridge.pca.mesh.masking import Region
+from fdabridge.pca.mesh.scoring import SensorFit, deflate, fingerprint, signals_under
+from fdabridge.pca.mesh.shared import Component, Lambdas, shared_components
+from fdabridge.pca.mesh.smoothers import NodeFactors, SensorSpectrum, Smoother
 from fdabridge.pca.mesh.subjects import Subspace, typical_operator
 from fdabridge.smoothing.search import LambdaSearch, as_candidates
 from fdabridge.spaces.mesh import Mesh
@@ -33,9 +41,22 @@ class MeshFit(NamedTuple):
     """A decomposition, and what was decided on the way to it."""
 
     decomposition: Decomposition
-    zero_mean: bool
-    searches: list[LambdaSearch | None]
+    #: For each connected part of the unmasked mesh, whether its mean was held at zero.
+    zero_mean: BoolArray
+    mask: BoolArray
+    searches: tuple[LambdaSearch | None, ...]
     converged: bool
+
+
+class _Terms(NamedTuple):
+    """What a route finds, on the region."""
+
+    mean: FloatArray
+    #: The observations less the mean's signal, and then less their own mean.
+    rows: FloatArray
+    components: list[Component]
+    #: The (subjects, functions, sensors) signals of the mean and the components.
+    signals: FloatArray
 
 
 def mesh_fpca(
@@ -45,6 +66,8 @@ def mesh_fpca(
     n_components: int,
     lam: Any,
     forward: Any,
+    weights: str,
+    mask: ArrayLike | None,
     zero_mean: bool | str,
     centering: bool,
     criterion: str,
@@ -52,97 +75,169 @@ def mesh_fpca(
     max_iter: int,
 ) -> MeshFit:
     """Find smooth components on a mesh. The parameters are `MeshFPCA`'s."""
-    if not isinstance(mesh, Mesh):
-        raise ValueError(f"mesh must be a Mesh(vertices, triangles), not {type(mesh).__name__}.")
-    if criterion not in CRITERIA or zero_mean not in (True, False, "auto"):
+    _check_options(mesh, criterion, zero_mean, weights)
+    observed, lams = as_observations(data, mesh), as_candidates(lam, "cv")
+    values, count = observed.values, check_count(n_components, "n_components")
+    operators, masked = as_operators(forward, values.shape, mesh), as_mask(mask, mesh)
+    direct, own, node_weights = operators is None, isinstance(operators, list), None
+    if direct:
+        masked |= np.isnan(values).all(axis=0)
+    region = Region(mesh, masked)
+    values = without_masked(values, masked if direct else None)
+    if direct:
+        node_weights = np.where(masked, 0.0, mesh.areas if weights == "area" else 1.0)
+        node_weights /= node_weights[~masked].mean()
+        operators = sparse.diags_array(np.sqrt(node_weights), format="csr")
+        values = values * np.sqrt(node_weights)
+    if count > (most := min(len(values) - centering, values.shape[1])):
         raise ValueError(
-            f'criterion is one of {list(CRITERIA)}, and zero_mean True, False or "auto".'
+            f"n_components is {count}, but observations of shape {values.shape} have at most "
+            f"{most} components."
         )
-    values, labels = as_observations(data, mesh)
-    operators, lams = as_operators(forward, values.shape, mesh), as_candidates(lam, "cv")
-    count = check_count(n_components, "n_components")
-    require_enough(len(values), values.shape[1], Wanted(count), centering)
-    laplacian, own = Laplacian(mesh), isinstance(operators, list)
-    typical = typical_operator(operators) if own else operators
-    if zero_mean == "auto":
-        zero_mean = typical is not None and hides_constants(typical, laplacian)
-    many = typical is None or (sparse.issparse(typical) and typical.shape[0] > MOST_DENSE_SENSORS)
-    smoother = (NodeFactors if many and not own else SensorSpectrum)(
-        typical, laplacian, bool(zero_mean)
-    )
-    average, mean = values.mean(axis=0) * centering, np.zeros(mesh.size)
+    each = [region.restricted(one) for one in (operators if own else [operators])]
+    typical, laplacian = typical_operator(each) if own else each[0], Laplacian(region.mesh)
+    held = np.full(len(laplacian.part_areas), zero_mean is not False and zero_mean != "auto")
+    if zero_mean == "auto" and not direct:
+        held = faint_parts(typical, laplacian)
     if own:
         if criterion != "auto" or (lams is not None and not np.any(lams)):
             raise ValueError('An operator for each subject needs criterion="auto" and lambda > 0.')
-        assert isinstance(smoother, SensorSpectrum)
-        choosing = centering or not isinstance(lams, float)
-        subspace = Subspace(operators, smoother, check_count(max_iter, "max_iter"), choosing)
-        if centering:
-            mean = subspace.component(values, None, mean=True).function / np.sqrt(len(values))
-        rows = values - subspace.signals_of(mean)
-        rows -= rows.mean(axis=0) * centering
-        terms = _own_components(rows, subspace, lams)
+        spectrum, steps = (
+            SensorSpectrum(typical, laplacian, held),
+            check_count(max_iter, "max_iter"),
+        )
+        subspace = Subspace(each, spectrum, steps, centering or not isinstance(lams, float))
+        terms = _own_terms(values, subspace, lams, count, centering)
     else:
-        rows = values - average
-        terms = shared_components(
+        many = direct or (sparse.issparse(typical) and typical.shape[0] > MOST_DENSE_SENSORS)
+        smoother = (NodeFactors if many else SensorSpectrum)(typical, laplacian, held)
+        rows = _centred(values, values, centering)
+        _require_rank(rows, count)
+        found = shared_components(
             rows, smoother, lams, criterion, check_count(n_folds, "n_folds", 2)
         )
-        if typical is None:
-            mean = average
-        elif average.any():
-            term = next(shared_components(average[None], smoother, None, "auto", 1))
-            mean = term.function * term.scores
+        average = values.mean(axis=0) * centering
+        mean = _mean_at_nodes(average, typical) if direct else _mean_function(average, smoother)
+        components = _first(found, count)
+        functions = np.vstack([mean, *(term.function for term in components)])
+        terms = _Terms(mean, rows, components, signals_under(typical, functions))
+    scoring = _scoring(terms, mesh, region, laplacian, values.mean(axis=0) * centering)
+    scoring = scoring.replace(training=fingerprint(values) if own else None, weights=node_weights)
+    return MeshFit(
+        _decomposition(terms, scoring, mesh, masked, observed, bool(centering)),
+        held,
+        masked,
+        tuple(term.search for term in terms.components),
+        all(term.converged for term in terms.components),
+    )
+
+
+def _check_options(mesh: object, criterion: str, zero_mean: bool | str, weights: object) -> None:
+    if not isinstance(mesh, Mesh):
+        raise ValueError(f"mesh must be a Mesh(vertices, triangles), not {type(mesh).__name__}.")
+    if criterion not in CRITERIA:
+        raise ValueError(f"criterion is one of {list(CRITERIA)}, not {criterion!r}.")
+    if not (isinstance(zero_mean, bool) or zero_mean == "auto"):
+        raise ValueError(f'zero_mean is True, False or "auto", not {zero_mean!r}.')
+    if not (isinstance(weights, str) and weights in ("area", "equal")):
+        raise ValueError(f'weights is "area" or "equal", not {weights!r}.')
+
+
+def _centred(rows: FloatArray, values: FloatArray, centering: bool) -> FloatArray:
+    rows = rows - rows.mean(axis=0) * centering
     if power(rows) <= (4 * EPSILON) ** 2 * power(values):
         raise identical_curves()
-    if not own:
-        squares = np.linalg.eigvalsh(rows @ rows.T if len(rows) < rows.shape[1] else rows.T @ rows)
-        if count > (rank := np.count_nonzero(squares > 64 * EPSILON * squares[-1])):
-            raise ValueError(f"n_components is {count}, but the observations have rank {rank}.")
-    found = list(progress(islice(terms, count), "Components", count))
-    shapes = np.array([term.function for term in found])
+    return rows
+
+
+def _require_rank(rows: FloatArray, count: int) -> None:
+    sketch = rows @ np.random.default_rng(0).normal(size=(rows.shape[1], count + 8))
+    singular = np.linalg.svd(sketch, compute_uv=False)
+    if count > (rank := np.count_nonzero(singular**2 > 64 * EPSILON * singular[0] ** 2)):
+        raise ValueError(f"n_components is {count}, but the observations have rank {rank}.")
+
+
+def _first(terms: Iterator[Component], count: int) -> list[Component]:
+    return list(progress(islice(terms, count), "Components", count))
+
+
+def _mean_at_nodes(average: FloatArray, weighting: Matrix) -> FloatArray:
+    squares = weighting.power(2).sum(axis=0)
+    return average @ weighting / np.where(squares, squares, 1.0)
+
+
+def _mean_function(average: FloatArray, smoother: Smoother) -> FloatArray:
+    if not average.any():
+        return np.zeros(smoother.operator.shape[1])
+    term = next(shared_components(average[None], smoother, None, "auto", 1))
+    return term.function * term.scores
+
+
+def _own_terms(
+    values: FloatArray, subspace: Subspace, lams: Lambdas, count: int, centering: bool
+) -> _Terms:
+    mean = np.zeros(subspace.mesh.size)
+    if centering:
+        mean = subspace.component(values, None, mean=True).function / np.sqrt(len(values))
+    rows = _centred(values - subspace.signals_of(mean), values, centering)
+
+    def in_turn(residuals: FloatArray) -> Iterator[Component]:
+        while True:
+            yield (term := subspace.component(residuals, lams))
+            residuals = residuals - term.scores[:, None] * subspace.signals_of(term.function)
+
+    components = _first(in_turn(rows), count)
+    functions = [mean, *(term.function for term in components)]
+    return _Terms(mean, rows, components, np.stack(list(map(subspace.signals_of, functions)), 1))
+
+
+def _scoring(
+    terms: _Terms, mesh: Mesh, region: Region, laplacian: Laplacian, average: FloatArray
+) -> SensorFit:
+    """Give the components unit norm and R's sign."""
+    found = np.array([term.function for term in terms.components])
+    shapes = region.extended(found)
     lengths = np.sqrt(np.vecdot(mesh.apply_gram(shapes), shapes))
     if (vanished := lengths <= 1e-12 * lengths[0]).any():
-        raise ValueError(f"n_components is {count}, but nothing is left after {vanished.argmax()}.")
-    functions = np.vstack([mean, shapes * (signs(shapes * mesh.areas) / lengths)[:, None]])
-    seen = (
-        np.stack([subspace.signals_of(f) for f in functions], 1)
-        if own
-        else signals(operators, functions)
+        raise ValueError(
+            f"n_components is {len(found)}, but nothing is left after {vanished.argmax()}."
+        )
+    factors = np.append(1.0, signs(shapes * mesh.areas) / lengths)
+    lams = np.array([term.lam for term in terms.components])
+    return SensorFit(
+        functions=np.vstack([region.extended(terms.mean[None]), shapes]) * factors[:, None],
+        signals=terms.signals * factors[:, None],
+        offset=average - terms.signals[:, 0].mean(axis=0),
+        penalties=lams * np.vecdot(laplacian.penalise(found), found) / lengths**2,
     )
-    chosen = np.array([term.lam for term in found])
-    penalties = chosen * np.vecdot(laplacian.penalise(functions[1:]), functions[1:])
-    offset = average - seen[:, 0].mean(axis=0)
-    scorer = Scorer(mesh, functions, seen, offset, penalties, fingerprint(values) if own else None)
-    fit = _decomposition(rows, scorer, chosen, labels, bool(centering), direct=typical is None)
-    searches = [term.search for term in found]
-    fit = replace(fit, search=searches[0])
-    return MeshFit(fit, bool(zero_mean), searches, all(term.converged for term in found))
-
-
-def _own_components(rows: FloatArray, subspace: Subspace, lams: Any) -> Iterator[Component]:
-    while True:
-        yield (term := subspace.component(rows, lams))
-        rows = rows - term.scores[:, None] * subspace.signals_of(term.function)
 
 
 def _decomposition(
-    rows: FloatArray, scorer: Scorer, lams: FloatArray, labels: Any, centered: bool, direct: bool
+    terms: _Terms,
+    scoring: SensorFit,
+    mesh: Mesh,
+    masked: BoolArray,
+    observed: Observations,
+    centered: bool,
 ) -> Decomposition:
-    mesh, seen = scorer.mesh, scorer.seen[:, 1:]
-    scores, left = deflate(rows, seen, scorer.penalties)
+    rows, names = terms.rows, observed.names
+    scores, remaining = deflate(rows, scoring.signals[:, 1:], scoring.penalties)
     # The scores are correlated, so each counts only for the variance that it adds.
     variances = np.diagonal(np.linalg.qr(scores, mode="r")) ** 2 / len(rows)
-    shares = -np.diff(left) / left[0]
-    if direct:
-        shares = variances * len(rows) / np.vdot(mesh.apply_gram(rows), rows)
+    shares = -np.diff(remaining) / remaining[0]
+    if scoring.weights is not None:
+        at_nodes = rows / np.sqrt(np.where(masked, 1.0, scoring.weights))
+        shares = variances * len(rows) / np.vdot(mesh.apply_gram(at_nodes), at_nodes)
+    mean = np.where(masked, np.nan, scoring.functions[:1])
     return Decomposition(
-        FunctionalData(scorer.functions[:1], mesh, ["mean"]),
-        FunctionalData(scorer.functions[1:], mesh, component_labels(len(lams))),
+        FunctionalData(mean, mesh, ["mean"], names=names),
+        FunctionalData(scoring.functions[1:], mesh, component_labels(len(shares)), names=names),
         variances,
         shares,
         scores,
-        labels=as_labels(labels, len(rows)),
+        labels=observed.labels,
         centered=centered,
-        lam=lams,
-        scoring=scorer,
+        lam=np.array([term.lam for term in terms.components]),
+        search=terms.components[0].search,
+        scoring=scoring,
     )

@@ -1,14 +1,13 @@
 """Solves with a mesh's stiffness matrix, whose null space is the constant on each part."""
 
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import reverse_cuthill_mckee
 from scipy.sparse.linalg import cg, splu
 
-from fdabridge._utils.checks import FloatArray
+from fdabridge._utils.checks import FloatArray, Matrix
 from fdabridge._utils.threads import parallel_map
 from fdabridge.spaces.mesh import Mesh
 
@@ -19,7 +18,7 @@ SOLVED_TOGETHER = 16
 class Factor:
     """A sparse symmetric matrix, factorised without pivoting unless that is asked for."""
 
-    def __init__(self, matrix: Any, pivoting: bool = False) -> None:
+    def __init__(self, matrix: Matrix, pivoting: bool = False) -> None:
         matrix = sparse.csr_matrix(matrix)
         self._order = reverse_cuthill_mckee(matrix, symmetric_mode=True)
         self._back = np.argsort(self._order)
@@ -58,8 +57,10 @@ class Laplacian:
         self.means = sparse.csr_array(self.constants * (mesh.areas / self.part_areas[mesh.parts]))
         #: The first node of each part is held at 0, which leaves the stiffness matrix regular.
         self.pinned = np.unique(mesh.parts, return_index=True)[1]
+        self.unpinned = np.ones(mesh.size)
+        self.unpinned[self.pinned] = 0.0
 
-    def pin(self, matrix: Any) -> Any:
+    def pin(self, matrix: Matrix) -> Matrix:
         """Replace the pinned nodes' rows and columns by those of the identity."""
         held = np.zeros(matrix.shape[0])
         held[self.pinned] = 1.0

@@ -1,9 +1,9 @@
-"""The lambda that recovers a function best, which is not the one that predicts its signal best.
+"""The lambda of least expected error on the mesh, for where subjects cannot be held out.
 
 Along the eigenvectors of K R⁺Kᵀ, with eigenvalues d, a signal has coordinates v = s + noise. A law
 var(s) = α·dᵖ is fitted by maximum likelihood. The penalty itself assumes p = 1, which smooths too
 little when the function is smoother than that. The error of a lambda is then the expected squared
-sine of the L2 angle between its estimate and the function.
+L2 distance of its estimate from the function, over the function's expected squared norm.
 """
 
 import numpy as np
@@ -40,4 +40,4 @@ def expected_errors(
     expected = weights @ shares * coordinates
     total = (weights @ shares**2 * squares + weights * variances @ shares) @ sizes
     estimates = values / (values + lams[:, None]) * coordinates
-    return 1 - (estimates @ (sizes * expected)) ** 2 / (estimates**2 @ sizes * total)
+    return 1 + (estimates**2 @ sizes - 2 * estimates @ (sizes * expected)) / total

@@ -1,39 +1,39 @@
 """Scores of subjects on a mesh fit: zᵢ = yᵢᵀKᵢc / (‖Kᵢc‖² + λcᵀRc), one component after another."""
 
 import hashlib
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from fdabridge._utils.checks import FloatArray
-from fdabridge.pca.mesh.operators import as_observations, as_operators
+from fdabridge.pca.mesh.inputs import Operators, as_observations, as_operators, without_masked
 from fdabridge.pca.scoring import Fit, Scoring
 from fdabridge.spaces.mesh import Mesh
 
 
-def signals(operators: Any, functions: FloatArray) -> FloatArray:
+def signals_under(operators: Operators, functions: FloatArray) -> FloatArray:
     """Return Kᵢc, as (subjects, functions, sensors). Subjects that share an operator are one."""
-    if operators is None:
-        return functions[None]
-    return np.array(
-        [
-            (one @ functions.T).T
-            for one in (operators if isinstance(operators, list) else [operators])
-        ]
-    )
+    each = operators if isinstance(operators, list) else [operators]
+    return np.array([(operator @ functions.T).T for operator in each])
 
 
-def deflate(
-    rows: FloatArray, seen: FloatArray, penalties: FloatArray
-) -> tuple[FloatArray, FloatArray]:
-    """Return scores, and the sum of squares that is left before and after each component."""
-    scores, left = np.empty((len(rows), len(penalties))), [np.vdot(rows, rows)]
+class Deflation(NamedTuple):
+    """The components taken out of the observations in turn."""
+
+    scores: FloatArray
+    #: The sum of squares that is left before and after each component.
+    remaining: FloatArray
+
+
+def deflate(rows: FloatArray, signals: FloatArray, penalties: FloatArray) -> Deflation:
+    """Score rows on each component's signal, and subtract it before the next."""
+    scores, remaining = np.empty((len(rows), len(penalties))), [np.vdot(rows, rows)]
     for number, penalty in enumerate(penalties):
-        signal = seen[:, number]
+        signal = signals[:, number]
         scores[:, number] = np.vecdot(rows, signal) / (np.vecdot(signal, signal) + penalty)
         rows = rows - scores[:, number, None] * signal
-        left.append(np.vdot(rows, rows))
-    return scores, np.array(left)
+        remaining.append(np.vdot(rows, rows))
+    return Deflation(scores, np.array(remaining))
 
 
 def fingerprint(values: FloatArray) -> str:
@@ -41,34 +41,43 @@ def fingerprint(values: FloatArray) -> str:
     return hashlib.sha256(np.ascontiguousarray(values).data).hexdigest()
 
 
-class Scorer(Scoring):
-    """What a fit keeps to score subjects. It holds no forward operator."""
+class SensorFit(Scoring):
+    """Scores by fitting the components' signals to a subject's sensors. It holds no operator."""
 
-    mesh: Mesh
-    #: The mean function, and then the components.
+    #: The mean function, and then the components before any rotation.
     functions: FloatArray
-    #: Their signals under the training operators.
-    seen: FloatArray
+    #: Their (subjects, functions, sensors) signals under the training operators.
+    signals: FloatArray
     #: The part of the sensors' mean that the mean function does not explain.
     offset: FloatArray
     #: λcᵀRc.
     penalties: FloatArray
-    #: Of the training observations, if each had its own operator.
-    training: str | None
+    #: The fingerprint of the training observations, if each had its own operator.
+    training: str | None = None
+    #: Where the sensors are the nodes, the weight of each: 0 if it is masked.
+    weights: FloatArray | None = None
     rotation: FloatArray | None = None
 
     def rotated(self, matrix: FloatArray) -> Self:
         return self.replace(rotation=matrix if self.rotation is None else self.rotation @ matrix)
 
-    def scores(self, fit: Fit, data: Any, forward: Any = None, **options: Any) -> FloatArray:
-        values, seen = as_observations(data, self.mesh)[0], self.seen
+    def scores(self, fit: Fit, data: Any, **options: Any) -> FloatArray:
+        mesh, forward = fit.mean.space, options.pop("forward", None)
+        assert isinstance(mesh, Mesh)
+        if options:
+            raise TypeError(f"A fit on a mesh takes no option {next(iter(options))!r}.")
+        values, signals, offset = as_observations(data, mesh).values, self.signals, self.offset
+        if values.shape[1] != len(offset):
+            raise ValueError(
+                f"The fit has {len(offset)} sensors, but the data have shape {values.shape}."
+            )
+        weights = self.weights if forward is None else None
+        values = without_masked(values, None if weights is None else weights == 0)
         if forward is not None:
-            seen = signals(as_operators(forward, values.shape, self.mesh), self.functions)
+            signals = signals_under(as_operators(forward, values.shape, mesh), self.functions)
         elif self.training is not None and fingerprint(values) != self.training:
             raise ValueError("Each subject has an operator, so pass the new subjects' as forward=.")
-        if values.shape[1] != len(self.offset):
-            raise ValueError(
-                f"The fit has {len(self.offset)} sensors, but the data have shape {values.shape}."
-            )
-        scores = deflate(values - seen[:, 0] - self.offset, seen[:, 1:], self.penalties)[0]
+        if weights is not None:
+            values = values * np.sqrt(weights)
+        scores = deflate(values - signals[:, 0] - offset, signals[:, 1:], self.penalties).scores
         return scores if self.rotation is None else scores @ self.rotation

@@ -1,15 +1,16 @@
 """Two ways to solve (KᵀK + λR)c = Kᵀv for one operator K, and so to apply H = K(KᵀK + λR)⁻¹Kᵀ."""
 
 from functools import cached_property
-from typing import Any, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 
-from fdabridge._utils.checks import EPSILON, FloatArray
+from fdabridge._utils.checks import EPSILON, BoolArray, FloatArray, IntArray, Matrix
 from fdabridge.linalg.roots import dense
+from fdabridge.pca.mesh.inputs import power
 from fdabridge.pca.mesh.laplace import Factor, Laplacian
-from fdabridge.pca.mesh.operators import power
 from fdabridge.pca.mesh.risk import expected_errors
 from fdabridge.smoothing.search import log_range
 
@@ -21,6 +22,8 @@ SIZE_PROBES = 32
 
 class Smoother(Protocol):
     """What the fit needs of either way."""
+
+    operator: Matrix
 
     def candidates(self) -> FloatArray:
         """Return lambdas from almost no smoothing to almost nothing but the smoothest function."""
@@ -38,7 +41,7 @@ class Smoother(Protocol):
 class SensorSpectrum:
     """For few sensors: K R⁺Kᵀ = U diag(d) Uᵀ, from one factorisation, serves every lambda."""
 
-    def __init__(self, operator: Any, laplacian: Laplacian, zero_mean: bool) -> None:
+    def __init__(self, operator: Matrix, laplacian: Laplacian, held: BoolArray) -> None:
         self.operator, self.laplacian = operator, laplacian
         self._potentials = laplacian.inverse(dense(operator))
         mesh = laplacian.mesh
@@ -49,7 +52,7 @@ class SensorSpectrum:
             @ (self._potentials if mesh.lumped else mesh.apply_gram(self._potentials)).T
         )
         #: The constants that are free, and their signals.
-        self.constants = laplacian.constants[: 0 if zero_mean else None]
+        self.constants = laplacian.constants[~held]
         signals = dense(operator @ self.constants.T)
         frame, singular, _ = np.linalg.svd(signals)
         self.n_free = signals.shape[1]
@@ -108,41 +111,44 @@ def unseen_constant() -> ValueError:
     """Return the error for a mean that neither the data nor the penalty fixes."""
     return ValueError(
         "The sensors do not see a constant on some part of the mesh, so nothing determines it. "
-        "Use zero_mean=True."
+        'Use zero_mean="auto".'
     )
 
 
 class _System(NamedTuple):
     factor: Factor
-    solved_border: FloatArray
-    corner: FloatArray
+    solved_border: Matrix
+    corner: Factor
 
 
 class NodeFactors:
-    """For direct observation or many sparse sensors: one sparse factorisation for each lambda.
+    """For observation at the nodes or many sparse sensors: one factorisation for each lambda.
 
     With c = c₀ + Na and c₀ pinned, the penalty never meets the constants a, so a huge lambda does
-    no harm. They, and the multipliers that hold means at zero, form a small border.
+    no harm. They, and the multipliers that hold means at zero, form a sparse border.
     """
 
-    def __init__(self, operator: Any, laplacian: Laplacian, zero_mean: bool) -> None:
+    def __init__(self, operator: Matrix, laplacian: Laplacian, held: BoolArray) -> None:
         mesh, constants = laplacian.mesh, laplacian.constants
-        self.laplacian, self.direct = laplacian, operator is None
-        self.operator = sparse.eye_array(mesh.size, format="csr") if self.direct else operator
-        self._products = self.operator.T @ self.operator
+        self.operator, self.laplacian = operator, laplacian
+        self._transposed = sparse.csr_array(operator.T)
+        self._products = self._transposed @ operator
         self._systems: dict[float, _System] = {}
-        parts = constants.shape[0]
-        self._border = dense(constants @ self._products)
-        self._corner = self._border @ constants.T
-        self._scale = float(self._products.diagonal().mean())
-        if zero_mean:
-            weight = self._scale * mesh.size
-            self._border = np.vstack([self._border, weight * dense(laplacian.means)])
-            held = weight * np.eye(parts)
-            self._corner = np.block([[self._corner, held], [held, 0 * held]])
-        elif np.linalg.eigvalsh(self._corner)[0] <= 1e-20 * self._scale * mesh.size:
-            raise unseen_constant()
-        self._border[:, laplacian.pinned] = 0.0
+        weights = self._products.diagonal()
+        #: Whether every node has a sensor of its own, so that the system is well posed as it is.
+        self._definite = bool(weights.all()) and self._products.count_nonzero() == mesh.size
+        self._scale = float(weights.mean())
+        corner = constants @ self._products @ constants.T
+        _require_seen(corner[~held][:, ~held], 1e-20 * self._scale * mesh.size)
+        multipliers = self._scale * mesh.size * sparse.eye_array(len(held), format="csr")[held]
+        self._corner = sparse.block_array([[corner, multipliers.T], [multipliers, None]])
+        border = sparse.vstack([constants @ self._products, multipliers @ laplacian.means])
+        self._border = sparse.csr_array(border @ sparse.diags_array(laplacian.unpinned))
+        # Parts that no sensor links have independent borders, which share one solve.
+        linked = connected_components(constants @ abs(self._products) @ constants.T)[1]
+        groups = np.append(linked, linked[held])
+        self._turns = _positions_in(groups)
+        self._pattern = sparse.coo_array(_indicators(groups).T @ _indicators(linked[mesh.parts]))
 
     def candidates(self) -> FloatArray:
         mesh = self.laplacian.mesh
@@ -157,37 +163,63 @@ class NodeFactors:
 
     def _system(self, lam: float) -> _System:
         if lam not in self._systems:
-            if not (lam or self.direct):
-                raise ValueError("With this many sparse sensors, lambda must be positive.")
+            if not (lam or self._definite):
+                raise ValueError(
+                    "With masked nodes or many sparse sensors, lambda must be above 0."
+                )
             while sum(system.factor.entries for system in self._systems.values()) > KEPT_ENTRIES:
                 del self._systems[next(iter(self._systems))]
             mesh = self.laplacian.mesh
             if mesh.lumped:
                 matrix = self._products + lam * mesh.penalty(2)
             else:
-                bent = np.sqrt(lam) * mesh.stiffness
-                matrix = sparse.block_array([[self._products, bent], [bent, -mesh.mass]])
-            factor = Factor(self.laplacian.pin(matrix), not (mesh.lumped or self.direct))
-            solved = factor.solve(self._padded(self._border))[:, : mesh.size]
-            self._systems[lam] = _System(factor, solved, self._corner - solved @ self._border.T)
+                coupling = np.sqrt(lam) * mesh.stiffness
+                matrix = sparse.block_array([[self._products, coupling], [coupling, -mesh.mass]])
+            factor = Factor(self.laplacian.pin(matrix), not (mesh.lumped or self._definite))
+            together = factor.solve(self._padded(dense(_indicators(self._turns) @ self._border)))
+            rows, nodes = self._pattern.coords
+            entries = together[self._turns[rows], nodes], (rows, nodes)
+            solved = sparse.csr_array(entries, shape=self._border.shape)
+            corner = Factor(self._corner - solved @ self._border.T, pivoting=True)
+            self._systems[lam] = _System(factor, solved, corner)
         return self._systems[lam]
 
     def functions(self, rows: FloatArray, lam: float) -> FloatArray:
         laplacian, (factor, solved, corner) = self.laplacian, self._system(lam)
-        loads = rows.copy() if self.direct else rows @ self.operator
-        parts, sums = laplacian.constants.shape[0], np.zeros((len(rows), len(corner)))
-        sums[:, :parts] = loads @ laplacian.constants.T
-        loads[:, laplacian.pinned] = 0.0
-        levels = np.linalg.solve(corner, (sums - loads @ solved.T).T).T
-        pinned = factor.solve(self._padded(loads))[:, : loads.shape[1]] - levels @ solved
+        loads = self._transposed @ rows.T
+        sums = np.zeros((solved.shape[0], len(rows)))
+        sums[: len(laplacian.part_areas)] = laplacian.constants @ loads
+        loads[laplacian.pinned] = 0.0
+        levels = corner.solve((sums - solved @ loads).T)
+        pinned = factor.solve(self._padded(loads.T))[:, : len(loads)] - (solved.T @ levels.T).T
         return pinned + levels.take(laplacian.mesh.parts, axis=1)
 
     def fitted(self, rows: FloatArray, lam: float) -> FloatArray:
-        functions = self.functions(rows, lam)
-        return functions if self.direct else functions @ self.operator.T
+        return (self.operator @ self.functions(rows, lam).T).T
 
     def trace(self, lam: float) -> float:
         probes = np.random.default_rng(0).choice(
             [-1.0, 1.0], (TRACE_PROBES, self.operator.shape[0])
         )
         return float(np.vdot(probes, self.fitted(probes, lam))) / TRACE_PROBES
+
+
+def _indicators(groups: IntArray) -> Matrix:
+    """Return a row for each group, which is 1 at its members."""
+    return sparse.csr_array((np.ones(len(groups)), (groups, np.arange(len(groups)))))
+
+
+def _positions_in(groups: IntArray) -> IntArray:
+    """Number the members of each group from 0."""
+    order, positions = np.argsort(groups, kind="stable"), np.empty(len(groups), np.intp)
+    positions[order] = np.arange(len(groups)) - np.searchsorted(groups[order], groups[order])
+    return positions
+
+
+def _require_seen(products: Matrix, least: float) -> None:
+    """Refuse free constants whose signals, with these cross products, leave one of them open."""
+    powers = products.diagonal()
+    if products.count_nonzero() > len(powers):
+        powers = np.linalg.eigvalsh(dense(products))
+    if (powers <= least).any():
+        raise unseen_constant()

@@ -4,16 +4,15 @@ Only a new direction needs the operators. It is the gradient, preconditioned by 
 a typical operator. Lambda is chosen within the subspace.
 """
 
-from typing import Any
-
 import numpy as np
 from scipy.linalg import eigh
 
-from fdabridge._utils.checks import FloatArray
-from fdabridge._utils.threads import parallel_map, single_threaded
-from fdabridge.pca.mesh.operators import power
+from fdabridge._utils.checks import FloatArray, Matrix
+from fdabridge._utils.threads import parallel_map
+from fdabridge.pca.mesh.criteria import CRITERIA
+from fdabridge.pca.mesh.inputs import power
 from fdabridge.pca.mesh.risk import expected_errors
-from fdabridge.pca.mesh.shared import CRITERIA, Component, top_eigenvector
+from fdabridge.pca.mesh.shared import Component, Lambdas
 from fdabridge.pca.mesh.smoothers import SensorSpectrum
 from fdabridge.smoothing.search import LambdaSearch
 
@@ -25,7 +24,7 @@ TOLERANCE = 2e-8
 MOST_ALTERNATIONS = 200
 
 
-def typical_operator(operators: list[Any]) -> Any:
+def typical_operator(operators: list[Matrix]) -> Matrix:
     """Return the mean operator or, if they are too unlike for that, one of them."""
     mean = operators[0].copy()
     for operator in operators[1:]:
@@ -40,7 +39,7 @@ class Subspace:
     """Functions that are orthonormal in L2, with each subject's signals from them."""
 
     def __init__(
-        self, operators: list[Any], typical: SensorSpectrum, max_iter: int, choosing: bool
+        self, operators: list[Matrix], typical: SensorSpectrum, max_iter: int, choosing: bool
     ) -> None:
         self.operators, self.typical, self.max_iter = operators, typical, max_iter
         self.laplacian, self.mesh = typical.laplacian, typical.laplacian.mesh
@@ -80,8 +79,8 @@ class Subspace:
         """Return first scores, from a fit to each subject alone."""
         pulls = (self.signals @ rows[:, :, None])[:, :, 0]
         mean = self.products.mean(axis=0)
-        whitened = np.linalg.solve(mean + 1e-6 * np.trace(mean) * np.eye(len(mean)), pulls.T)
-        return top_eigenvector(pulls @ whitened)
+        root = np.linalg.cholesky(mean + 1e-6 * np.trace(mean) * np.eye(len(mean)))
+        return np.linalg.svd(np.linalg.solve(root, pulls.T), full_matrices=False)[2][0]
 
     def _choose(
         self,
@@ -106,21 +105,21 @@ class Subspace:
         errors = expected_errors(values, pull @ vectors, sizes, lams[lams > 0], noise)
         return LambdaSearch(lams[lams > 0], errors, CRITERIA["auto"])
 
-    def component(self, rows: FloatArray, lams: Any, mean: bool = False) -> Component:
+    def component(self, rows: FloatArray, lams: Lambdas, mean: bool = False) -> Component:
         """Return the best term for these rows or, as their ``mean``, the best with equal scores."""
         scores = np.full(len(rows), len(rows) ** -0.5) if mean else self._start(rows)
         weights, known, held = np.zeros(0), len(self.functions), isinstance(lams, float)
-        lam, search, previous = lams, None, np.zeros(self.mesh.size)
+        lam = lams if isinstance(lams, float) else 0.0
+        search, previous = None, np.zeros(self.mesh.size)
         for step in range(self.max_iter):
             pulls = (self.signals @ rows[:, :, None])[:, :, 0]
             rough = self.penalised @ self.functions.T
-            with single_threaded():
-                if not held:
-                    tried = self.typical.candidates() if lams is None else lams
-                    search = self._choose(pulls, rough, scores, weights, tried)
-                    held = step >= LAST_CHOICE or (step > 0 and search.best == lam)
-                    lam = search.best
-                weights, scores = self._alternate(pulls, lam * rough, scores, mean)
+            if not held:
+                tried = self.typical.candidates() if lams is None else np.atleast_1d(lams)
+                search = self._choose(pulls, rough, scores, weights, tried)
+                held = step >= LAST_CHOICE or (step > 0 and search.best == lam)
+                lam = search.best
+            weights, scores = self._alternate(pulls, lam * rough, scores, mean)
             function = weights @ self.functions
             change = np.abs(function - previous).max() / (np.abs(function).max() or 1.0)
             if change <= TOLERANCE:

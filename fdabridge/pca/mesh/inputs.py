@@ -1,44 +1,75 @@
-"""Forward operators and observations: their checks, and what the sensors can see."""
+"""The checks of observations, masks and forward operators."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
 from fdabridge._utils.blocks import is_lazy
-from fdabridge._utils.checks import FloatArray, as_float_array
+from fdabridge._utils.checks import BoolArray, FloatArray, Matrix, as_float_array
 from fdabridge.data import FunctionalData
-from fdabridge.linalg.roots import dense
-from fdabridge.pca.mesh.laplace import Laplacian
+from fdabridge.data.labels import Names, as_labels
 from fdabridge.spaces.mesh import Mesh
 
-# Sensors barely see a constant whose signal has less than this share of a smooth function's power.
-FAINT = 0.5
-_PROBES = 16
+#: None for observation at the nodes, one matrix, or a list of one for each subject.
+Operators: TypeAlias = Matrix | list[Matrix] | None
 
 
-def as_observations(data: Any, mesh: Mesh) -> tuple[FloatArray, Any]:
-    """Return the finite (subjects, sensors) array, and the subjects' labels."""
-    labels = data.index if hasattr(data, "columns") else getattr(data, "labels", None)
+class Observations(NamedTuple):
+    """What was measured."""
+
+    #: (subjects, sensors).
+    values: FloatArray
+    labels: NDArray[Any] | None
+    names: Names
+
+
+def as_observations(data: Any, mesh: Mesh) -> Observations:
+    """Read an array, a table, or functions on the mesh."""
+    labels, names = data.index if hasattr(data, "iloc") else None, Names()
     if isinstance(data, FunctionalData):
         if not mesh.matches(data.space):
             raise ValueError(
                 f"The functions are on {data.space!r}, and the fit on another, {mesh!r}."
             )
-        data = data.array("MeshFPCA")
+        data, labels, names = data.array("MeshFPCA"), data.labels, data.names
     if is_lazy(data):
         raise ValueError("MeshFPCA cannot run lazily. If the array fits in memory, .compute() it.")
     values = as_float_array(data, "The observations")
     if values.ndim != 2 or not values.size:
         raise ValueError(f"The observations must be (subjects, sensors), not {values.shape}.")
+    return Observations(values, as_labels(labels, len(values)), names)
+
+
+def as_mask(mask: ArrayLike | None, mesh: Mesh) -> BoolArray:
+    """Return whether each node is left out, from booleans or from the nodes' indices."""
+    given, masked = np.asarray([] if mask is None else mask), np.zeros(mesh.size, bool)
+    if given.dtype == bool and given.shape == masked.shape:
+        return given.copy()
+    indices = given.dtype.kind in "iu" and given.ndim == 1 and len(np.unique(given)) == len(given)
+    if given.size and not (indices and given.min() >= 0 and given.max() < mesh.size):
+        raise ValueError(
+            f"mask must be {mesh.size} booleans, True for the nodes to leave out, or those nodes' "
+            "distinct indices."
+        )
+    masked[given.astype(np.intp)] = True
+    return masked
+
+
+def without_masked(values: FloatArray, masked: BoolArray | None) -> FloatArray:
+    """Put 0 at masked nodes, and refuse NaN and infinity anywhere else."""
+    if masked is not None and masked.any():
+        values = np.where(masked, 0.0, values)
     if not np.isfinite(values).all():
         subject, sensor = np.argwhere(~np.isfinite(values))[0]
-        raise ValueError(f"Subject {subject} has NaN or infinity at sensor {sensor}.")
-    return values, labels
+        remedy = "" if masked is None else " Leave that node out for all subjects, with mask=."
+        raise ValueError(f"Subject {subject} has NaN or infinity at sensor {sensor}.{remedy}")
+    return values
 
 
-def as_operators(forward: Any, shape: tuple[int, ...], mesh: Mesh) -> Any:
+def as_operators(forward: Any, shape: tuple[int, ...], mesh: Mesh) -> Operators:
     """Return None for direct observation, one matrix, or a list of one for each subject."""
     if forward is None:
         if shape[1] != mesh.size:
@@ -58,7 +89,7 @@ def as_operators(forward: Any, shape: tuple[int, ...], mesh: Mesh) -> Any:
     ]
 
 
-def _operator(matrix: Any, shape: tuple[int, int], name: str) -> Any:
+def _operator(matrix: Any, shape: tuple[int, int], name: str) -> Matrix:
     matrix = (
         sparse.csr_array(matrix, dtype=float)
         if sparse.issparse(matrix)
@@ -73,17 +104,7 @@ def _operator(matrix: Any, shape: tuple[int, int], name: str) -> Any:
     return matrix
 
 
-def power(matrix: Any) -> float:
+def power(matrix: Matrix) -> float:
     """Return the sum of a sparse or dense matrix's squares."""
     entries = matrix.data if sparse.issparse(matrix) else matrix.ravel("K")
     return float(entries @ entries)
-
-
-def hides_constants(operator: Any, laplacian: Laplacian) -> bool:
-    """Tell whether some function that is constant on each part gives only a faint signal."""
-    mesh = laplacian.mesh
-    noise = np.random.default_rng(0).normal(size=(_PROBES, mesh.size)) * np.sqrt(mesh.areas)
-    smooth = laplacian.inverse(noise)
-    typical = power(operator @ smooth.T) / np.vdot(smooth * mesh.areas, smooth)
-    signals = dense(operator @ laplacian.constants.T) / np.sqrt(laplacian.part_areas)
-    return bool(np.linalg.eigvalsh(signals.T @ signals)[0] < FAINT * typical)

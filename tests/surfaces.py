@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 from scipy.linalg import cho_factor, cho_solve
 from scipy.sparse.linalg import LinearOperator, cg, splu
-from scipy.spatial import ConvexHull
+from scipy.spatial import ConvexHull, Delaunay
 
 import fdabridge as fb
 
@@ -117,3 +117,47 @@ def _iterative(operators, penalty):
         return cg(LinearOperator((size, size), apply), load, start, rtol=1e-9, M=helper)[0]
 
     return solve
+
+
+def square(side, power=1):
+    """Return the unit square, with its nodes crowded towards one corner if power is above 1."""
+    steps = np.linspace(0, 1, side)
+    nodes = np.array([(a, b) for a in steps for b in steps])
+    return fb.Mesh(nodes**power, Delaunay(nodes).simplices)
+
+
+def blur(mesh, every, sharpness):
+    """Return sensors that each average the function around one node."""
+    squares = ((mesh.vertices[::every, None] - mesh.vertices) ** 2).sum(axis=2)
+    return np.exp(-sharpness * squares) * mesh.areas
+
+
+def designs():
+    """Yield a name, a mesh, an operator and three true components, which are not orthogonal."""
+    ball, flat, graded = sphere(800), square(20), square(20, power=1.6)
+    x, y = flat.vertices.T
+    waves = np.array([np.cos(np.pi * x), np.cos(np.pi * y), np.cos(2 * np.pi * x) * y])
+    edges = np.array([x > 0.5, (x - 0.4) ** 2 + (y - 0.6) ** 2 < 0.06, x + y < 0.7]) * 1.0
+    points = np.eye(flat.size)[np.random.default_rng(0).choice(flat.size, 70, replace=False)]
+    yield "EEG, bumps", ball, lead_field(ball, 96), smooth_functions(ball)
+    yield "EEG, narrow bumps", ball, lead_field(ball, 96), smooth_functions(ball, width=0.18)
+    yield "EEG, 32 sensors", ball, lead_field(ball, 32), smooth_functions(ball, width=0.6)
+    yield "blur, waves", flat, blur(flat, 7, 40), waves
+    yield "blur, edges", flat, blur(flat, 3, 150), edges
+    yield "blur, graded mesh", graded, blur(graded, 3, 80), smooth_functions(graded, width=0.2)
+    yield "points, waves", flat, points, waves
+    yield "nodes, waves", flat, None, waves
+    yield "nodes, edges", flat, None, edges
+    yield "nodes, graded mesh", graded, None, smooth_functions(graded, width=0.1)
+
+
+def recovery(mesh, forward, truth, subjects, noise, seed, **options):
+    """Return a fit's subspace error, and its first eigenvalue over the sample's true one."""
+    rng, roots = np.random.default_rng(seed), np.sqrt(mesh.areas)
+    functions = rng.normal(size=(subjects, 3)) * [4, 2, 1] @ truth
+    signals = functions if forward is None else functions @ forward.T
+    rows = signals + noise * signals.std() * rng.normal(size=signals.shape)
+    _, singular, true = np.linalg.svd((functions - functions.mean(0)) * roots, full_matrices=False)
+    pca = fb.MeshFPCA(mesh, 3, forward=forward, **options).fit(rows)
+    error = subspace_error(mesh, pca.components_.coefs, true[:3] / roots)
+    return error, subjects * pca.explained_variance_[0] / singular[0] ** 2
