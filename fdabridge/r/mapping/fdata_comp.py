@@ -1,125 +1,92 @@
 """``fdata.comp``: what fda.usc's ``fdata2pc`` and ``create.pc.basis`` return."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
-from fdabridge._utils.checks import FloatArray
 from fdabridge.data import FunctionalData
 from fdabridge.pca import Decomposition
 from fdabridge.pca.decomposition import component_labels
 from fdabridge.pca.scoring import Projection
 from fdabridge.r.mapping.fdata import read_fdata, write_fdata
 from fdabridge.r.mapping.fields import Fields, flag, string, strings, text
-from fdabridge.r.mapping.origins import intact_origin, remembering
-from fdabridge.r.tree import Value, Vector, label_texts, named_list, numeric
+from fdabridge.r.results.fdata_comp import R_FIELDS, FdataComp
+from fdabridge.r.results.usc import usc_step
+from fdabridge.r.tree import Opaque, Value, Vector, character, label_texts, named_list, numeric
 from fdabridge.spaces import Grid
 
-# fda.usc takes steps that differ by less than this share of their mean as equal.
-EVEN_STEPS = 1e-3
+_CURVES = ("mean", "basis", "rotation", "fdataobj", "fdataobj.cen", "fdata.est")
 
 
-def usc_weights(grid: Grid) -> FloatArray:
-    """Return the quadrature weights of fda.usc."""
-    steps = np.diff(grid.points)
-    if grid.trapezoid and steps.size and np.abs(steps / steps.mean() - 1).max() < EVEN_STEPS:
-        return Grid(np.arange(grid.size)).weights * steps.mean()
-    return grid.diagonal_gram
-
-
-def presmoothed(rows: FloatArray, lam: float, penalty: FloatArray) -> FloatArray:
-    """Return rows times (I + λP)⁻¹."""
-    return np.linalg.solve(np.eye(len(penalty)) + lam * penalty, rows.T).T
-
-
-def comp_decomposition(
-    mean: FunctionalData,
-    basis: FunctionalData,
-    singular: FloatArray,
-    chosen: Any,
-    scores: FloatArray,
-    smoothing: tuple[float, Any],
-    **options: Any,
-) -> Decomposition:
-    """Return the decomposition that scores curves as fda.usc does: smoothed first if λ > 0."""
-    assert isinstance(mean.space, Grid)
-    loadings, squares = basis.coefs * usc_weights(mean.space), singular**2
-    leading = np.array_equal(chosen, np.arange(len(chosen)))
-    return Decomposition(
-        mean,
-        basis,
-        squares[chosen] / len(scores),
-        squares[chosen] / squares.sum(),
-        scores,
-        spectrum=squares / len(scores) if leading else None,
-        lam=smoothing[0],
-        scoring=Projection(presmoothed(loadings, *smoothing) if smoothing[0] else loadings),
-        **options,
-    )
-
-
-@remembering
 def read_comp(value: Value) -> Any:
     """Turn principal components into a decomposition, and decline partial least squares."""
     fields = Fields(value, "fdata.comp")
     if string(fields["type"]) not in (None, "pc"):
         return NotImplemented
-    mean = read_fdata(fields["mean"])
-    basis = read_fdata(fields["basis"] or fields["rotation"])
-    singular, count, size = fields.vector("d"), len(basis), basis.space.size
-    names = strings(fields["l"])
-    numbers = [int(str(name).removeprefix("PC")) for name in names] or fields.vector("l")
-    chosen = np.asarray(numbers if len(numbers) == count else range(1, count + 1), dtype=int) - 1
-    scores = fields.array("coefs" if fields.has("coefs") else "x", (1, 2))
-    scores = scores.reshape(len(scores), -1)[:, :count]
-    lam = fields.number("lambda") if fields.has("lambda") else 0.0
-    penalty = fields.array("P") if lam else None
-    sound = chosen.min() >= 0 and chosen.max() < len(singular) and scores.shape[1] == count
-    if not sound or mean.space.size != size or (lam and np.shape(penalty) != (size, size)):
-        raise fields.error("its $basis, $coefs, $d, $l and $P do not fit together")
-    if not isinstance(mean.space, Grid):
+    found: dict[str, Any] = {name: read_fdata(fields[name]) for name in _CURVES if fields.has(name)}
+    found |= {name: fields.array(name) for name in ("d", "P", "u") if fields.has(name)}
+    for name in ("coefs", "x"):
+        if fields.has(name):
+            scores = fields.array(name, (1, 2))
+            found[name] = scores.reshape(len(scores), -1)
+    # Older versions have only one of each pair.
+    for name, other in (("basis", "rotation"), ("rotation", "basis")):
+        found.setdefault(name, found.get(other))
+    if found["basis"] is None or "mean" not in found or not {"coefs", "x"} & found.keys():
+        raise fields.error("it needs $mean, $basis and scores")
+    if not isinstance(found["mean"].space, Grid):
         return NotImplemented
+    count = len(found["basis"])
+    numbers = tuple(strings(fields["l"])) or fields.vector("l").astype(int)
+    found["l"] = numbers if len(numbers) == count else np.arange(1, count + 1)
+    found["lambda"] = fields.number("lambda") if fields.has("lambda") else 0.0
+    found["norm"] = not fields.has("norm") or bool(fields.number("norm"))
+    found["call"] = string(fields["call"]) or fields["call"] or "fdata2pc"
+    if "coefs" not in found:
+        found["coefs"] = _chosen_scores(found["x"], found["l"])
+    if "d" not in found:
+        found["d"] = _singular_values(fields, found)
     labels = fields.dimnames("coefs", 0) or fields.dimnames("x", 0)
-    return comp_decomposition(
-        mean,
-        basis,
-        singular,
-        chosen,
-        scores,
-        (lam, penalty),
-        labels=None if labels is None else np.array(labels, dtype=object),
-    )
+    return FdataComp.of(found, None if labels is None else np.array(labels, dtype=object))
 
 
-def restored_comp(fit: Decomposition) -> Vector | None:
-    """Return the ``fdata.comp`` that a decomposition came from, if it is unchanged."""
-    return intact_origin(fit, "fdata.comp", read_comp)
+def _chosen_scores(scores: Any, numbers: Any) -> Any:
+    """Return the chosen columns of ``x``, unless it has no others."""
+    if isinstance(numbers, tuple) or scores.shape[1] == len(numbers):
+        return scores
+    return scores[:, numbers[numbers <= scores.shape[1]] - 1]
 
 
-def comp_tree(fit: Decomposition, fields: Mapping[str, Any]) -> Vector:
-    """Lay out an ``fdata.comp`` from fda.usc's fields."""
+def _singular_values(fields: Fields, found: dict[str, Any]) -> Any:
+    """Return the ``d`` that ``create.pc.basis`` did not keep before fda.usc 2.1."""
+    if "fdataobj.cen" not in found:
+        raise fields.error("it has neither $d nor $fdataobj.cen")
+    centred = found["fdataobj.cen"]
+    singular = np.linalg.svd(centred.finite_array("an fdata.comp"), compute_uv=False)
+    return singular * (usc_step(centred.space) if found["norm"] else 1.0)
 
-    def write(name: str, field: Any) -> Value:
-        if isinstance(field, FunctionalData):
-            return write_fdata(field)
-        if name in ("x", "coefs"):
-            own = name == "coefs" and field.shape[1] == fit.n_components
-            columns = fit.names if own else component_labels(field.shape[1])
-            return numeric(field, dimnames=[label_texts(fit.labels), columns])
-        if name == "l":
-            return (
-                Vector("character", field) if isinstance(field, list) else numeric(field, "integer")
-            )
-        return (
-            flag(field)
-            if name == "norm"
-            else text(field)
-            if isinstance(field, str)
-            else numeric(field)
-        )
 
-    return named_list({name: write(name, field) for name, field in fields.items()}, ["fdata.comp"])
+def write_fdata_comp(fit: FdataComp) -> Vector:
+    """Lay out an ``fdata.comp`` from its fields."""
+    present = (name for name in R_FIELDS if fit[name] is not None)
+    return named_list({name: _write_field(fit, name) for name in present}, ["fdata.comp"])
+
+
+def _write_field(fit: FdataComp, name: str) -> Value:
+    field = fit[name]
+    if isinstance(field, Vector | Opaque):
+        return field
+    if isinstance(field, FunctionalData):
+        return write_fdata(field)
+    if name in ("x", "coefs"):
+        own = name == "coefs" and field.shape[1] == fit.n_components
+        columns = fit.names if own else component_labels(field.shape[1])
+        return numeric(field, dimnames=[label_texts(fit.labels), columns])
+    if name == "l":
+        return character(field) if isinstance(field[0], str) else numeric(field, "integer")
+    if name == "norm":
+        return flag(field)
+    return text(field) if isinstance(field, str) else numeric(field)
 
 
 def write_comp(fit: Decomposition, data: FunctionalData) -> Vector:
@@ -139,20 +106,17 @@ def write_comp(fit: Decomposition, data: FunctionalData) -> Vector:
     rest = fit.eigenvalues[0] / fit.variance_ratio[0] - fit.eigenvalues.sum()
     singular = np.sqrt(len(scores) * np.append(fit.eigenvalues, max(rest, 0)))
     fields = {
-        "call": "fdata2pc",
         "d": singular,
         "basis": basis,
         "rotation": basis,
         "coefs": scores,
         "x": scores,
         "lambda": 0.0,
-        "P": [0.0, 0.0, 1.0],
+        "P": np.array([0.0, 0.0, 1.0]),
         "fdataobj.cen": data - fit.mean,
-        "norm": True,
-        "type": "pc",
         "mean": fit.mean,
         "fdataobj": data,
         "l": np.arange(1, fit.n_components + 1),
         "u": scores / singular[:-1],
     }
-    return comp_tree(fit, fields)
+    return write_fdata_comp(FdataComp.of(fields, fit.labels))
