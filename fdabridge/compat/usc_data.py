@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from fdabridge._utils.checks import FloatArray, as_float_array, check_count
 from fdabridge.compat import bases
@@ -12,9 +13,12 @@ from fdabridge.compat.objects import as_basis, as_fd, fdPar
 from fdabridge.compat.smoothing import INTERPOLATING
 from fdabridge.data import FunctionalData, Names
 from fdabridge.data.functional import require_same_space
-from fdabridge.r.mapping.fdata_comp import usc_weights
+from fdabridge.r.results.usc import usc_weights
 from fdabridge.smoothing import smooth
 from fdabridge.spaces import Basis, Grid, ProductGrid
+
+
+FdataLike = FunctionalData | ArrayLike
 
 
 def fdata(

@@ -13,7 +13,7 @@ from fdabridge.depths import ranks
 from fdabridge.depths.centres import TIE
 from fdabridge.depths.methods import BANDWIDTH_QUANTILE
 from fdabridge.depths.modal import distance_quantile, modal_depth
-from fdabridge.r.mapping.fdata_comp import usc_weights
+from fdabridge.r.results.usc import usc_weights
 
 
 def _samples(fdataobj: Any, fdataori: Any) -> tuple[FunctionalData, FunctionalData]:

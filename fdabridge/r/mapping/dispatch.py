@@ -75,7 +75,7 @@ def from_tree(value: Value, nested: bool = False, depth: int = 0) -> Any:
 
 def to_tree(obj: Any) -> Value:
     """Return the R value for one of our objects, a fitted estimator, or plain data."""
-    if not isinstance(obj, RBacked) and hasattr(type(obj), "decomposition_"):
+    if not isinstance(obj, RBacked | fdata_comp.FdataComp) and hasattr(type(obj), "decomposition_"):
         obj = obj.decomposition_
     for kind, write in _WRITERS.items():
         if isinstance(obj, kind):

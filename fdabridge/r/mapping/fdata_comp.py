@@ -120,3 +120,8 @@ def write_comp(fit: Decomposition, data: FunctionalData) -> Vector:
         "u": scores / singular[:-1],
     }
     return write_fdata_comp(FdataComp.of(fields, fit.labels))
+
+
+def restored_comp(fit: Decomposition) -> Vector | None:
+    """Return the ``fdata.comp`` of a fit that is one."""
+    return write_fdata_comp(fit) if isinstance(fit, FdataComp) else None

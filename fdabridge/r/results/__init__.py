@@ -2,5 +2,18 @@
 
 from fdabridge.r.results.base import RESULTS, RResult
 from fdabridge.r.results.depth import Depth
+from fdabridge.r.results.fd_smooth import FdSmooth
+from fdabridge.r.results.fdata_comp import FdataComp
+from fdabridge.r.results.pca_fd import PcaFd
+from fdabridge.r.results.usc_lists import CentredFdata, OptimBasis
 
-__all__ = ["RESULTS", "Depth", "RResult"]
+__all__ = [
+    "RESULTS",
+    "CentredFdata",
+    "Depth",
+    "FdSmooth",
+    "FdataComp",
+    "OptimBasis",
+    "PcaFd",
+    "RResult",
+]

@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from fdabridge._utils.checks import FloatArray, as_float_array
+from fdabridge._utils.checks import FloatArray, as_float_array, frozen
 from fdabridge.data import FunctionalData
 from fdabridge.pca import Decomposition, as_decomposition
 from fdabridge.r.results.base import RFields
@@ -74,9 +74,7 @@ class PcaFd(RFields, Decomposition):
         known = np.append(self.eigenvalues, self.spectrum[self.n_components :])
         explained = known.sum() * self.variance_ratio[0] / self.eigenvalues[0]
         missing = max(0, self.components.direct_sum.size - len(known))
-        values = np.append(known, np.full(missing, 0.0 if explained > _ALL else NA_REAL))
-        values.setflags(write=False)
-        return values
+        return frozen(np.append(known, np.full(missing, 0.0 if explained > _ALL else NA_REAL)))
 
     @property
     def varprop(self) -> FloatArray:
