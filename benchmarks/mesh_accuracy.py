@@ -1,54 +1,33 @@
-"""Recovery of components through a forward operator: python -m benchmarks.mesh_accuracy"""
+"""How well each criterion recovers components on a mesh: python -m benchmarks.mesh_accuracy"""
 
 import numpy as np
 
-import fdabridge as fb
-from tests.surfaces import lead_field, sphere, study, subspace_error
 from fdabridge.comparison.measures import table
-from fdabridge.pca.mesh.laplace import Laplacian
-from fdabridge.pca.mesh.smoothers import SensorSpectrum
+from tests.surfaces import designs, recovery
 
-NOISES = {"low (5 %)": 0.05, "medium (30 %)": 0.3, "high (100 %)": 1.0}
+#: Subjects, and noise as a share of the signal.
+STUDIES = [(12, 0.1), (18, 0.8), (35, 0.02), (50, 0.4), (150, 1.0)]
+CRITERIA = ["auto", "kfold", "gcv"]
+SEEDS = range(100, 105)
 
 
-def errors(mesh, forward, noise, seed):
-    """Return each method's error on one study. The two-step methods choose lambda by GCV."""
-    rows, truth = study(mesh, forward, 100, noise, seed)
-    inverse = SensorSpectrum(forward, Laplacian(mesh), zero_mean=True)
-    lams = inverse.candidates()[::2]
-
-    def fitted(**options):
-        return fb.MeshFPCA(mesh, forward=forward, **options).fit(rows).components_.coefs
-
-    def reconstructed(values):
-        def gcv(lam):
-            return (
-                np.sum((values - inverse.fitted(values, lam)) ** 2)
-                / (len(forward) - inverse.trace(lam)) ** 2
-            )
-
-        return inverse.functions(values, min(lams, key=gcv))
-
-    directions = np.linalg.svd(rows, full_matrices=False)[2][:3]
-    found = {
-        "MeshFPCA": fitted(),
-        "K-fold": fitted(criterion="kfold"),
-        "zero_mean=False": fitted(zero_mean=False),
-        "reconstruct, then PCA": fb.fpca(
-            fb.FunctionalData(reconstructed(rows), mesh), 3
-        ).components.coefs,
-        "PCA, then reconstruct": np.vstack([reconstructed(one[None]) for one in directions]),
-    }
-    best = min(subspace_error(mesh, fitted(lam=lam), truth) for lam in lams)
-    return {"best lambda": best} | {
-        name: subspace_error(mesh, one, truth) for name, one in found.items()
-    }
+def worst_figures(mesh, forward, truth):
+    """Return each criterion's worst error over the best one's, and the default's eigenvalues."""
+    found = np.array(
+        [
+            [
+                [recovery(mesh, forward, truth, *study, seed, criterion=name) for seed in SEEDS]
+                for name in CRITERIA
+            ]
+            for study in STUDIES
+        ]
+    )
+    errors, eigenvalues = np.moveaxis(found.mean(axis=2), -1, 0)
+    ratios = (errors / errors.min(axis=1, keepdims=True)).max(axis=0)
+    default = eigenvalues[:, 0]
+    return [*(f"{ratio:.2f}" for ratio in ratios), f"{default.min():.2f} to {default.max():.2f}"]
 
 
 if __name__ == "__main__":
-    mesh = sphere(2562)
-    forward, rows = lead_field(mesh, 128), []
-    for name, noise in NOISES.items():
-        runs = [errors(mesh, forward, noise, seed) for seed in range(5)]
-        rows.append([name, *(f"{np.mean([run[key] for run in runs]):.3f}" for key in runs[0])])
-    print(table(["noise", *runs[0]], rows))
+    rows = [[name, *worst_figures(*design)] for name, *design in designs()]
+    print(table(["Design", *CRITERIA, "First eigenvalue"], rows))

@@ -7,6 +7,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from fdabridge._utils.frames import as_pandas
+
 FloatArray: TypeAlias = NDArray[np.float64]
 IntArray: TypeAlias = NDArray[np.intp]
 BoolArray: TypeAlias = NDArray[np.bool_]
@@ -21,6 +23,7 @@ def as_float_array(values: Any, what: str) -> FloatArray:
         return values
     if hasattr(values, "toarray"):
         raise ValueError(f"{what} must be dense, not a sparse matrix: pass its .toarray().")
+    values = as_pandas(values)
     if hasattr(values, "isna") and hasattr(values, "to_numpy"):
         plain = values.to_numpy()
         values = np.where(np.asarray(values.isna()), np.nan, plain) if plain.dtype == "O" else plain

@@ -21,6 +21,15 @@ class Bivariate(Immutable):
     first, second : Space
         The spaces of the two arguments.
     names : Names, optional
+        The names of the axes.
+
+    Examples
+    --------
+    >>> import fdabridge as fb
+    >>> line = fb.Monomial((0, 1), 2)
+    >>> product = fb.Bivariate([[0, 0], [0, 1]], line, line)
+    >>> product([0.5], [0.2, 1])
+    array([[0.1, 0.5]])
     """
 
     def __init__(self, coefs: Any, first: Space, second: Space, names: Names | None = None) -> None:
@@ -36,7 +45,20 @@ class Bivariate(Immutable):
     def __call__(
         self, s: Any, t: Any = None, deriv: tuple[Derivative, Derivative] = (0, 0)
     ) -> FloatArray:
-        """Return the values at every pair of points, as a (len(s), len(t), ...) array."""
+        """Return the values at every pair of points.
+
+        Parameters
+        ----------
+        s, t : array
+            The points of each argument. By default ``t`` is ``s``.
+        deriv : pair
+            The derivative to take in each argument.
+
+        Returns
+        -------
+        ndarray of shape (len(s), len(t), ...)
+            The values.
+        """
         values = self.coefs
         for space, points, order in zip(
             (self.first, self.second), (s, s if t is None else t), deriv, strict=True

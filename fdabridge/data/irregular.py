@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fdabridge._utils.checks import BoolArray, FloatArray, IntArray, as_float_array, frozen
+from fdabridge._utils.frames import as_pandas, is_table
 from fdabridge._utils.records import Immutable, read_only
 from fdabridge.data.functional import FunctionalData
 from fdabridge.data.labels import LabelIndex, Names, as_labels, describe_curve
@@ -44,6 +45,13 @@ class IrregularData(Immutable):
         All observations, sorted by subject and then by time. Dates are days since 1970-01-01.
     offsets : array
         Subject ``i`` has the observations ``offsets[i]:offsets[i + 1]``.
+
+    Examples
+    --------
+    >>> import fdabridge as fb
+    >>> visits = fb.IrregularData(["a", "b", "a"], [2, 0, 1], [3.1, 4.0, 3.5])
+    >>> visits["a"].points, visits["a"].values
+    (array([1., 2.]), array([3.5, 3.1]))
     """
 
     _to_change = "use .replace(values=..., labels=..., domain=..., names=...)"
@@ -193,7 +201,23 @@ class IrregularData(Immutable):
     def from_frame(
         cls, frame: Any, id: Any, time: Any, value: Any, *, domain: Any = None
     ) -> "IrregularData":
-        """Take the three named columns of a long DataFrame. They also name the axes."""
+        """Take three columns of a long table. Their names also name the axes.
+
+        Parameters
+        ----------
+        frame : table
+            A pandas, polars or Arrow table with one row an observation.
+        id, time, value : str
+            The columns of the subject, the time and the measurement.
+        domain : pair, optional
+            The interval on which the curves live.
+
+        Returns
+        -------
+        IrregularData
+            Subjects in order of first appearance.
+        """
+        frame = as_pandas(frame)
         for column in (id, time, value):
             if column not in frame:
                 raise ValueError(f"There is no column {column!r} among {list(frame)}.")
@@ -202,7 +226,22 @@ class IrregularData(Immutable):
 
     @classmethod
     def from_matrix(cls, values: Any, points: Any = None, labels: Any = None) -> "IrregularData":
-        """Take a subjects × points matrix with NaN where nothing was seen, or curves on a grid."""
+        """Take a matrix with NaN where nothing was seen, or curves on a grid.
+
+        Parameters
+        ----------
+        values : array of shape (subjects, points), or FunctionalData
+            The measurements.
+        points : array of shape (points,), optional
+            The times of a matrix's columns.
+        labels : sequence, optional
+            The ids of a matrix's rows.
+
+        Returns
+        -------
+        IrregularData
+            On the domain of the points.
+        """
         if isinstance(values, FunctionalData):
             if points is not None or labels is not None:
                 raise ValueError("FunctionalData has its own points and labels: give no others.")
@@ -213,7 +252,8 @@ class IrregularData(Immutable):
                 "points). For a long table use IrregularData.from_frame(frame, id, time, value)."
             )
         else:
-            rows = values.index if labels is None and hasattr(values, "columns") else labels
+            values = as_pandas(values)
+            rows = values.index if labels is None and is_table(values) else labels
             curves = FunctionalData(values, points, rows)
         grid = curves.space
         if not isinstance(grid, Grid) or curves.n_variables != 1:
@@ -231,7 +271,20 @@ class IrregularData(Immutable):
     ) -> "IrregularData":
         """Take values and times as one vector a subject, in the order of fdapace's arguments.
 
-        Named R lists, which arrive as dicts, give their names as labels.
+        Parameters
+        ----------
+        Ly, Lt : sequence or mapping of arrays
+            Each subject's values and times. Named R lists, which arrive as dicts, are paired by
+            name and give their names as labels.
+        labels : sequence, optional
+            One id for each subject.
+        domain : pair, optional
+            The interval on which the curves live.
+
+        Returns
+        -------
+        IrregularData
+            Subjects in the order of ``Ly``.
         """
         if isinstance(Ly, Mapping):
             if isinstance(Lt, Mapping):

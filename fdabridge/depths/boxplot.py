@@ -20,6 +20,7 @@ from fdabridge.depths.sampling import (
     comparison_grid,
     point_values,
 )
+from fdabridge.interop.inputs import read_curves
 from fdabridge.spaces import Basis, IntervalSpace
 
 
@@ -46,12 +47,32 @@ def outliers(
     Parameters
     ----------
     data : FunctionalData
-        Curves or surfaces. With several variables, passing a fence in any of them counts.
-    method, **options
-        As for `depth`.
+        Curves or images. With several variables, passing a fence in any of them counts.
+    method : str
+        The kind of depth, as in `depth`.
     factor : float
         How far the fences lie beyond the central region, in multiples of its height.
+    **options
+        Passed to `depth`.
+
+    Returns
+    -------
+    ndarray of shape (curves,)
+        True for each outlier.
+
+    References
+    ----------
+    Sun and Genton (2011). Functional boxplots. Journal of Computational and Graphical Statistics
+    20(2).
+
+    Examples
+    --------
+    >>> import fdabridge as fb
+    >>> levels = fb.FunctionalData([[0, 0], [1, 1], [2, 2], [3, 3], [40, 40]], [0, 1])
+    >>> fb.outliers(levels)
+    array([False, False, False, False,  True])
     """
+    data = read_curves(data)
     return _beyond_fences(data, _deepest_half(data, method, options), factor)
 
 
@@ -60,13 +81,41 @@ def functional_boxplot(
 ) -> Boxplot:
     """Return the median, central region, whiskers and outliers of curves of one argument.
 
-    The parameters are those of `outliers`. ``fdabridge.plot.boxplot`` draws the result.
+    Parameters
+    ----------
+    data : FunctionalData
+        The curves.
+    method : str
+        The kind of depth, as in `depth`.
+    factor : float
+        How far the fences lie beyond the central region, in multiples of its height.
+    **options
+        Passed to `depth`.
+
+    Returns
+    -------
+    Boxplot
+        With ``points``, ``median``, ``central``, ``whiskers`` and ``outliers``.
+        ``fdabridge.plot.boxplot`` draws it.
+
+    References
+    ----------
+    Sun and Genton (2011). Functional boxplots. Journal of Computational and Graphical Statistics
+    20(2).
+
+    Examples
+    --------
+    >>> import fdabridge as fb
+    >>> levels = fb.FunctionalData([[0, 0], [1, 1], [2, 2], [3, 3], [40, 40]], [0, 1])
+    >>> fb.functional_boxplot(levels).whiskers
+    (array([0., 0.]), array([3., 3.]))
     """
+    data = read_curves(data)
     half = _deepest_half(data, method, options)
     if not isinstance(data.space, IntervalSpace):
         raise ValueError(
             f"A functional boxplot needs curves of one argument, not {data.space!r}. "
-            "For surfaces, use outliers and median."
+            "Use outliers and median, or take one .variable()."
         )
     flagged = _beyond_fences(data, half, factor)
     if isinstance(data.space, Basis):
@@ -97,11 +146,17 @@ def _beyond_fences(
 ) -> NDArray[np.bool_]:
     if not (isinstance(factor, Real) and 0 <= float(factor) < np.inf):
         raise ValueError(f"factor must be a finite number that is not negative, not {factor!r}.")
+    variables = (data.variable(position) for position in range(data.n_variables))
+    return np.logical_or.reduce([_passes_a_fence(one, half, factor) for one in variables])
+
+
+def _passes_a_fence(
+    data: FunctionalData, half: NDArray[np.intp], factor: float
+) -> NDArray[np.bool_]:
     values = point_values(data.space, data.array("depth"))
     lower, upper = _envelope(values[half])
     height = upper - lower
     # Where the central region closes, as sin(πt) does at 1, rounding errors must flag nothing.
     rounding = COEFFICIENT_ROUNDING * np.abs(upper) + FUNCTION_ROUNDING * height.max(axis=0)
     reach = factor * height + rounding
-    beyond = (values < lower - reach) | (values > upper + reach)
-    return beyond.reshape(len(data), -1).any(axis=1)
+    return ((values < lower - reach) | (values > upper + reach)).any(axis=1)

@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from fdabridge.data import FunctionalData
 from fdabridge.depths.methods import depth
-from fdabridge.depths.sampling import point_values, point_weights
+from fdabridge.depths.sampling import joint_values, point_weights
+from fdabridge.interop.inputs import read_curves
 
 # Numbers that agree to this relative accuracy differ by rounding only.
 TIE = 1e-11
@@ -23,9 +24,25 @@ def median(data: FunctionalData, method: str = "modified_band", **options: Any) 
     Parameters
     ----------
     data : FunctionalData
-    method, **options
-        As for `depth`.
+        The curves.
+    method : str
+        The kind of depth, as in `depth`.
+    **options
+        Passed to `depth`.
+
+    Returns
+    -------
+    FunctionalData
+        One of the curves.
+
+    Examples
+    --------
+    >>> import fdabridge as fb
+    >>> levels = fb.FunctionalData([[0, 0], [1, 1], [2, 2], [3, 3], [40, 40]], [0, 1])
+    >>> fb.median(levels).coefs
+    array([[2., 2.]])
     """
+    data = read_curves(data)
     return data[deepest_first(data, method, **options)[0]]
 
 
@@ -37,18 +54,38 @@ def trimmed_mean(
     Parameters
     ----------
     data : FunctionalData
+        The curves.
     trim : float
         The share to drop, from 0 up to but not including 1. ⌊n · trim⌋ curves are dropped.
-    method, **options
-        As for `depth`.
+    method : str
+        The kind of depth, as in `depth`.
+    **options
+        Passed to `depth`.
+
+    Returns
+    -------
+    FunctionalData
+        One curve.
+
+    References
+    ----------
+    Fraiman and Muniz (2001). Trimmed means for functional data. Test 10(2).
+
+    Examples
+    --------
+    >>> import fdabridge as fb
+    >>> levels = fb.FunctionalData([[0, 0], [1, 1], [2, 2], [3, 3], [40, 40]], [0, 1])
+    >>> fb.trimmed_mean(levels, trim=0.2).coefs
+    array([[1.5, 1.5]])
     """
     if not (isinstance(trim, Real) and 0 <= float(trim) < 1):
         raise ValueError(f"trim is the share of curves to drop, in [0, 1), not {trim!r}.")
+    data = read_curves(data)
     order = deepest_first(data, method, **options)
     # 100 × 0.29 falls just short of 29 in floating point.
     kept = max(1, len(data) - math.floor(len(data) * trim + 1e-9))
     mean = data[np.sort(order[:kept])].mean()
-    return mean.adopt(mean.coefs, labels=["trimmed mean"])
+    return mean.replace(labels=["trimmed mean"])
 
 
 def deepest_first(data: FunctionalData, method: str, **options: Any) -> NDArray[np.intp]:
@@ -63,8 +100,8 @@ def deepest_first(data: FunctionalData, method: str, **options: Any) -> NDArray[
     levels = _levels(-depth(data, method, **options))
     if levels.max(initial=-1) == len(levels) - 1:
         return np.argsort(levels)
-    values = point_values(data.space, data.array("depth")).reshape(len(data), -1)
-    weights = np.repeat(point_weights(data.space), data.n_variables)
+    values = joint_values(data.direct_sum, data.array("depth").reshape(len(data), -1))
+    weights = point_weights(data.direct_sum)
     tied = np.bincount(levels)[levels] > 1
     columns = np.array(values.T, order="C")
     columns.sort(axis=1)

@@ -13,12 +13,13 @@ from fdabridge.depths.band import band_depth
 from fdabridge.depths.modal import distance_quantile, modal_depth
 from fdabridge.depths.sampling import (
     distinct_rows,
+    joint_values,
     keeping_ties,
     l2_coordinates,
-    point_values,
     point_weights,
 )
-from fdabridge.spaces import Space
+from fdabridge.interop.inputs import read_curves
+from fdabridge.spaces import DirectSum
 
 METHODS = ("modified_band", "band", "fraiman_muniz", "modal", "random_projection")
 # Cuevas, Febrero and Fraiman's choice of bandwidth, among the distances between curves.
@@ -40,7 +41,7 @@ def depth(
     Parameters
     ----------
     data : FunctionalData
-        Curves or surfaces, of one variable or several.
+        Curves or images, of one variable or several.
     method : str
         ``"modified_band"``: the mean share of the domain on which a pair of curves encloses the
         curve. ``"band"``: the share of pairs that enclose all of it. ``"fraiman_muniz"``: the mean
@@ -60,15 +61,33 @@ def depth(
     Returns
     -------
     ndarray of shape (curves,)
+        The depths.
+
+    References
+    ----------
+    López-Pintado and Romo (2009). On the concept of depth for functional data. Journal of the
+    American Statistical Association 104(486).
+
+    Fraiman and Muniz (2001). Trimmed means for functional data. Test 10(2).
+
+    Cuevas, Febrero and Fraiman (2007). Robust estimation and classification for functional data
+    via projection-based depth notions. Computational Statistics 22(3).
+
+    Examples
+    --------
+    >>> import fdabridge as fb
+    >>> fb.depth(fb.FunctionalData([[0, 0], [1, 1], [2, 2]], [0, 1])).round(2)
+    array([0.67, 1.  , 0.67])
     """
     _check_options(method, bandwidth, n_projections)
+    data, reference = read_curves(data), read_curves(reference)
     coefs = _checked_curves(data)
     if reference is not None:
         others = _checked_curves(reference)
         require_same_space(reference, data)
         coefs = np.concatenate([others, coefs])
     sample = data if reference is None else reference
-    space, n = sample.space, len(sample)
+    space, n = sample.direct_sum, len(sample)
     if n < 2:
         raise ValueError(
             f"Depth needs a sample of at least 2 curves, not {n}. To judge a curve against "
@@ -86,8 +105,8 @@ def depth(
         values, weights = _projections(space, coefs, n, count, random_state), np.ones(count)
         pointwise = ranks.halfspace
     else:
-        values = point_values(space, coefs, n).reshape(len(coefs), -1)
-        weights = np.repeat(point_weights(space), sample.n_variables)
+        values = joint_values(space, coefs, n)
+        weights = point_weights(space)
         pointwise = ranks.fraiman_muniz if method == "fraiman_muniz" else ranks.share_of_bands
     judged, against = (values, None) if reference is None else (values[n:], values[:n])
     if method == "band":
@@ -112,10 +131,10 @@ def _checked_curves(data: FunctionalData) -> FloatArray:
             f"Depth needs FunctionalData, not {type(data).__name__}. Wrap values with "
             "FunctionalData(values, points), or smooth irregular curves first."
         )
-    return data.finite_array("depth")
+    return data.finite_array("depth").reshape(data.rows.shape)
 
 
-def _modal(space: Space, coefs: FloatArray, n: int, bandwidth: float | None) -> FloatArray:
+def _modal(space: DirectSum, coefs: FloatArray, n: int, bandwidth: float | None) -> FloatArray:
     rows = keeping_ties(lambda centred: l2_coordinates(space, centred), coefs, n)
     scale = np.abs(rows[:n]).max() or np.abs(rows).max() or 1.0
     rows /= scale
@@ -129,7 +148,7 @@ def _modal(space: Space, coefs: FloatArray, n: int, bandwidth: float | None) -> 
     return modal_depth(judged, rows[:n], distance_quantile(distinct, BANDWIDTH_QUANTILE))
 
 
-def _projections(space: Space, coefs: FloatArray, n: int, count: int, seed: Any) -> FloatArray:
+def _projections(space: DirectSum, coefs: FloatArray, n: int, count: int, seed: Any) -> FloatArray:
     """Project on directions that are uniform in L2, which have no length scale to choose."""
     directions = np.random.default_rng(seed).standard_normal((coefs[0].size, count))
     return keeping_ties(lambda centred: l2_coordinates(space, centred) @ directions, coefs, n)

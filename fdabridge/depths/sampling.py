@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from fdabridge._utils.blocks import apply_matrix
 from fdabridge._utils.checks import EPSILON, FloatArray
-from fdabridge.spaces import Basis, Grid, Space
+from fdabridge.spaces import Basis, DirectSum, Grid, Space
 
 # Curves in a basis are compared at points no further apart than the domain over this.
 LEAST_STEPS = 500
@@ -24,10 +24,19 @@ def comparison_grid(basis: Basis) -> Grid:
     return Grid(np.interp(np.arange(places[-1] + 1), places, points))
 
 
-def point_weights(space: Space) -> FloatArray:
-    """Return the share of the domain that each point of `point_values` stands for."""
-    points = comparison_grid(space) if isinstance(space, Basis) else space
-    return points.apply_gram(np.ones(points.size))
+def point_weights(space: DirectSum) -> FloatArray:
+    """Return the share of the domain that each column of `joint_values` stands for."""
+    grids = [comparison_grid(part) if isinstance(part, Basis) else part for part in space.parts]
+    weights = [grid.apply_gram(np.ones(grid.size)) for grid in grids]
+    # Variables count alike, however long their domains are.
+    return np.concatenate([own / own.sum() for own in weights])
+
+
+def joint_values(space: DirectSum, rows: FloatArray, n_reference: int | None = None) -> FloatArray:
+    """Return the `point_values` of all the variables side by side."""
+    pairs = zip(space.parts, space.split(rows), strict=True)
+    values = [point_values(part, own, n_reference) for part, own in pairs]
+    return values[0] if len(values) == 1 else np.hstack(values)
 
 
 def point_values(space: Space, coefs: FloatArray, n_reference: int | None = None) -> FloatArray:
@@ -50,11 +59,16 @@ def point_values(space: Space, coefs: FloatArray, n_reference: int | None = None
     return values
 
 
-def l2_coordinates(space: Space, coefs: FloatArray) -> FloatArray:
-    """Return one flat row a curve, such that dot products are L2 inner products."""
-    if isinstance(space, Basis):
-        return apply_matrix(space.gram_root(), coefs).reshape(len(coefs), -1)
-    return (np.atleast_3d(coefs) * np.sqrt(point_weights(space))[:, None]).reshape(len(coefs), -1)
+def l2_coordinates(space: DirectSum, rows: FloatArray) -> FloatArray:
+    """Return rows whose dot products are the curves' L2 inner products."""
+    return space.join(
+        [
+            own * np.sqrt(part.apply_gram(np.ones(part.size)))
+            if part.nodal
+            else apply_matrix(part.gram_root(), own)
+            for part, own in zip(space.parts, space.split(rows), strict=True)
+        ]
+    )
 
 
 def keeping_ties(

@@ -26,6 +26,13 @@ class Space(Immutable):
         The number of functions.
     nodal : bool
         Whether coefficients are the curves' values at the space's own points, as on a grid or mesh.
+
+    Examples
+    --------
+    >>> import fdabridge as fb
+    >>> space = fb.Monomial((0, 2), n_basis=3)
+    >>> isinstance(space, fb.Space), float(space.penalty(2)[2, 2].round(9))
+    (True, 8.0)
     """
 
     size: int

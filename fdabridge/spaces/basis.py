@@ -24,7 +24,21 @@ LARGEST_CONDITION = 1e10
 class Basis(IntervalSpace):
     """A basis of functions on an interval: R's ``basisfd``.
 
-    ``n_basis`` counts every function, as R does; ``size`` leaves out those in ``drop``.
+    Parameters
+    ----------
+    domain : pair
+        The ends of the interval.
+    n_basis : int
+        The number of functions, counted as R does. ``size`` leaves out those in ``drop``.
+    drop : sequence of int
+        Functions to leave out, counted from 0.
+
+    Examples
+    --------
+    >>> import fdabridge as fb
+    >>> basis = fb.BSpline((0, 1), n_basis=6, drop=[0])
+    >>> isinstance(basis, fb.Basis), basis.n_basis, basis.size
+    (True, 6, 5)
     """
 
     def __init__(self, domain: Any, n_basis: int, drop: Iterable[int] = ()) -> None:
@@ -141,7 +155,8 @@ class Basis(IntervalSpace):
 
     def __repr__(self) -> str:
         dropped = f", drop={list(self.drop)}" if self.drop else ""
-        return f"{type(self).__name__}({domain_text(self.domain, self.clock)}{self._arguments()}{dropped})"
+        ends = domain_text(self.domain, self.clock)
+        return f"{type(self).__name__}({ends}{self._arguments()}{dropped})"
 
 
 @lru_cache(maxsize=16)

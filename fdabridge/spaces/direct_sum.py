@@ -83,7 +83,7 @@ class DirectSum(Space):
 
     def _block_diagonal(self, blocks: Sequence[Matrix], rows: "DirectSum | None" = None) -> Matrix:
         """Return the matrix in which each block acts on its own variable."""
-        matrix = sparse.csr_array(sparse.block_diag(blocks))[:, self._places()]
+        matrix = sparse.block_diag(list(map(sparse.csr_array, blocks)), "csr")[:, self._places()]
         return matrix if rows is None else matrix[rows._places()]
 
     def _places(self) -> Any:

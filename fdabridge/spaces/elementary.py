@@ -32,7 +32,23 @@ def _finite(values: FloatArray, points: FloatArray, basis: Basis) -> FloatArray:
 
 
 class Power(Basis):
-    """The powers tᵖ for any real exponents. Fractional ones need a domain that is not negative."""
+    """The powers tᵖ for any real exponents.
+
+    Parameters
+    ----------
+    domain : pair
+        The ends of the interval.
+    exponents : array
+        Distinct numbers. Fractional or negative ones need a domain that is not negative.
+    drop : sequence of int
+        Functions to leave out, counted from 0.
+
+    Examples
+    --------
+    >>> import fdabridge as fb
+    >>> fb.Power((1, 9), [-1, 0.5])([4])
+    array([[0.25, 2.  ]])
+    """
 
     def __init__(self, domain: Any, exponents: Any, *, drop: Iterable[int] = ()) -> None:
         self.exponents = _distinct(exponents, "exponents")
@@ -89,7 +105,25 @@ class Power(Basis):
 
 
 class Monomial(Power):
-    """The monomials 1, t, t², …: the first ``n_basis`` of them, or those with given exponents."""
+    """The monomials 1, t, t², and so on.
+
+    Parameters
+    ----------
+    domain : pair
+        The ends of the interval.
+    n_basis : int, optional
+        How many of them, from 1 on. Two by default.
+    exponents : array, optional
+        The whole exponents, if they are others.
+    drop : sequence of int
+        Functions to leave out, counted from 0.
+
+    Examples
+    --------
+    >>> import fdabridge as fb
+    >>> fb.Monomial((0, 5), 3)([2])
+    array([[1., 2., 4.]])
+    """
 
     def __init__(
         self,
@@ -109,7 +143,19 @@ class Monomial(Power):
 
 
 class Constant(Power):
-    """The one function 1."""
+    """The one function 1.
+
+    Parameters
+    ----------
+    domain : pair
+        The ends of the interval.
+
+    Examples
+    --------
+    >>> import fdabridge as fb
+    >>> fb.Constant((0, 5)).gram()
+    array([[5.]])
+    """
 
     def __init__(self, domain: Any) -> None:
         super().__init__(domain, [0])
@@ -119,7 +165,23 @@ class Constant(Power):
 
 
 class Exponential(Basis):
-    """The functions exp(rt) for given rates r."""
+    """The functions exp(rt) for given rates r.
+
+    Parameters
+    ----------
+    domain : pair
+        The ends of the interval.
+    rates : array
+        Distinct numbers.
+    drop : sequence of int
+        Functions to leave out, counted from 0.
+
+    Examples
+    --------
+    >>> import fdabridge as fb
+    >>> fb.Exponential((0, 1), [0, 1])([1]).round(3)
+    array([[1.   , 2.718]])
+    """
 
     def __init__(self, domain: Any, rates: Any, *, drop: Iterable[int] = ()) -> None:
         self.rates = _distinct(rates, "rates")

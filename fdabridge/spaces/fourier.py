@@ -24,6 +24,12 @@ class Fourier(Basis):
         The period T. It is the width of the domain by default.
     drop : sequence of int
         Functions to leave out, counted from 0.
+
+    Examples
+    --------
+    >>> import fdabridge as fb
+    >>> fb.Fourier((0, 1), n_basis=3)([0]).round(3)
+    array([[1.   , 0.   , 1.414]])
     """
 
     def __init__(

@@ -32,6 +32,12 @@ class Grid(IntervalSpace):
         Positive quadrature weights, one a point. The trapezoid rule by default.
     limits : pair, optional
         R's ``rangeval``, if it is wider than the points. Only R and ``compat`` read it.
+
+    Examples
+    --------
+    >>> import fdabridge as fb
+    >>> fb.Grid([0, 1, 3]).weights
+    array([0.5, 1.5, 1. ])
     """
 
     degree = 1

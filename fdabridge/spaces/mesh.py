@@ -22,6 +22,7 @@ class Mesh(Space):
     Parameters
     ----------
     vertices : array of shape (nodes, 2) or (nodes, 3)
+        The coordinates of the nodes.
     triangles : array of shape (triangles, 3)
         Indices of vertices, counted from 0. The mesh may have boundaries and several parts.
     lumped : bool
@@ -33,6 +34,13 @@ class Mesh(Space):
         ∫φφᵀ and ∫∇φ·∇φᵀ. The penalty ∫(Δf)² is ``stiffness @ inv(mass) @ stiffness``.
     areas : array
         The area that each vertex stands for.
+
+    Examples
+    --------
+    >>> import fdabridge as fb
+    >>> mesh = fb.Mesh([[0, 0], [3, 0], [0, 2]], [[0, 1, 2]])
+    >>> mesh.areas
+    array([1., 1., 1.])
     """
 
     nodal = True

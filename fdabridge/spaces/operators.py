@@ -23,6 +23,12 @@ class DifferentialOperator(Immutable):
     weights : sequence, optional
         β₀ to βₘ₋₁, each a number, a ``FunctionalData`` of one curve, or a smooth function of an
         array of points. All zero by default.
+
+    Examples
+    --------
+    >>> import fdabridge as fb
+    >>> fb.DifferentialOperator(2, [4, 0])
+    DifferentialOperator(D2 + 4 D0)
     """
 
     def __init__(self, order: int, weights: Sequence[Weight] | None = None) -> None:
@@ -41,7 +47,18 @@ class DifferentialOperator(Immutable):
 
     @classmethod
     def harmonic(cls, period: Any) -> "DifferentialOperator":
-        """Return harmonic acceleration, D³ + (2π/period)²D, which is 0 for a shifted sinusoid."""
+        """Return harmonic acceleration, D³ + (2π/period)²D, which is 0 for a shifted sinusoid.
+
+        Parameters
+        ----------
+        period : float or duration
+            The length of one cycle.
+
+        Returns
+        -------
+        DifferentialOperator
+            The usual penalty for periodic curves.
+        """
         length = as_points(period, "period").item()
         if length <= 0:
             raise ValueError(f"The period must be positive, not {period}.")

@@ -17,8 +17,20 @@ class ProductGrid(Space):
     """Every pair of a point from ``first`` and one from ``second``: the grid of R's ``fdata2d``.
 
     `FunctionalData` takes (n, first, second) values, and stores them flat with ``second`` varying
-    fastest. Surfaces are evaluated at an (m, 2) array of points, bilinearly. A penalty is the sum
+    fastest. Images are evaluated at an (m, 2) array of points, bilinearly. A penalty is the sum
     of the operator's penalties along the two axes.
+
+    Parameters
+    ----------
+    first, second : Grid or array
+        The points along each axis.
+
+    Examples
+    --------
+    >>> import fdabridge as fb
+    >>> image = fb.FunctionalData([[[0, 1], [2, 3]]], fb.ProductGrid([0, 1], [0, 1]))
+    >>> image([[0.5, 0.5]])
+    array([[1.5]])
     """
 
     nodal = True
@@ -66,9 +78,9 @@ class ProductGrid(Space):
     def design(self, points: Any, deriv: Derivative | tuple[int, int] = 0) -> Any:
         pairs = np.atleast_2d(as_points(points))
         if pairs.ndim != 2 or pairs.shape[1] != 2:
-            raise ValueError(f"Points on a surface form an (m, 2) array, not {pairs.shape}.")
+            raise ValueError(f"Points on a product grid form an (m, 2) array, not {pairs.shape}.")
         if deriv != 0 and not isinstance(deriv, tuple):
-            raise ValueError("A derivative of a surface is a pair of orders, such as (1, 0).")
+            raise ValueError("A derivative on a product grid is a pair of orders, such as (1, 0).")
         orders = deriv if isinstance(deriv, tuple) else (0, 0)
         down = sparse.kron(self.first.design(pairs[:, 0], orders[0]), np.ones((1, self.shape[1])))
         across = sparse.kron(

@@ -29,6 +29,12 @@ class BSpline(Basis):
         which also hold each end of the domain once, mean the same.
     drop : sequence of int
         Functions to leave out, counted from 0.
+
+    Examples
+    --------
+    >>> import fdabridge as fb
+    >>> fb.BSpline((0, 1), n_basis=3, order=2)([0.25])
+    array([[0.5, 0.5, 0. ]])
     """
 
     def __init__(
@@ -129,7 +135,20 @@ def _interior_knots(knots: Any, ends: tuple[float, float], order: int) -> FloatA
 class Polygonal(BSpline):
     """Hat functions, whose curves join their values at the nodes by straight lines.
 
-    Give the nodes alone, ends included, or the domain and then the nodes.
+    Parameters
+    ----------
+    domain : array
+        The nodes, ends included, or only the two ends if ``nodes`` follows.
+    nodes : array, optional
+        The nodes, in increasing order.
+    drop : sequence of int
+        Functions to leave out, counted from 0.
+
+    Examples
+    --------
+    >>> import fdabridge as fb
+    >>> fb.Polygonal([0, 1, 3])([2])
+    array([[0. , 0.5, 0.5]])
     """
 
     def __init__(self, domain: Any, nodes: Any = None, *, drop: Iterable[int] = ()) -> None:

@@ -3,8 +3,8 @@ import pytest
 from scipy.sparse.linalg import eigsh
 
 import fdabridge as fb
-from tests.surfaces import sphere
 from tests.oracles import assert_close
+from tests.surfaces import sphere
 
 SQUARE = [[0, 0], [1, 0], [1, 1], [0, 1]], [[0, 1, 2], [0, 2, 3]]
 
@@ -43,3 +43,9 @@ def test_linear_functions_on_a_plane_are_exact():
 def test_the_offender_is_named(vertices, triangles, message):
     with pytest.raises(ValueError, match=message):
         fb.Mesh(vertices, triangles)
+
+
+def test_a_repeated_triangle_is_refused():
+    mesh = sphere(20)
+    with pytest.raises(ValueError, match=r"Triangle 36 is repeated.*triangle 4"):
+        fb.Mesh(mesh.vertices, [*mesh.triangles, mesh.triangles[4, ::-1]])

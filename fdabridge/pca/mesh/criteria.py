@@ -11,16 +11,18 @@ from fdabridge.pca.mesh.smoothers import NodeFactors, SensorSpectrum, Smoother
 from fdabridge.smoothing.search import LambdaSearch
 
 CRITERIA = {"auto": "Expected error", "gcv": "GCV", "kfold": "K-fold error"}
+# Under an operator, K-fold on fewer subjects than this is unsteady.
+LEAST_FOR_FOLDS = 25
 
 
 class Chooser:
     """Chooses a lambda for one component after another."""
 
     def __init__(self, rows: FloatArray, smoother: Smoother, criterion: str, n_folds: int) -> None:
-        if criterion == "auto" and len(rows) >= 2 * n_folds:
+        if criterion == "auto" and not isinstance(smoother, SensorSpectrum):
+            criterion = "kfold" if len(rows) >= 2 * n_folds else "gcv"
+        elif criterion == "auto" and len(rows) >= LEAST_FOR_FOLDS:
             criterion = "kfold"
-        elif criterion == "auto" and not isinstance(smoother, SensorSpectrum):
-            criterion = "gcv"
         self.smoother, self.criterion = smoother, criterion
         tabulated = criterion != "auto" and len(rows) <= MOST_TABULATED
         self.subjects = (Tabulated if tabulated else Solved)(rows, smoother)

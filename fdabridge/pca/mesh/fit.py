@@ -12,8 +12,7 @@ from fdabridge._utils.checks import EPSILON, BoolArray, FloatArray, Matrix, chec
 from fdabridge._utils.progress import progress
 from fdabridge.data import FunctionalData
 from fdabridge.pca.decomposition import Decomposition, component_labels
-from fdabridge.pca.dense.eigen import identical_curves
-from fdabridge.pca.dense.metric import signs
+from fdabridge.pca.inputs import identical_curves
 from fdabridge.pca.mesh.constants import faint_parts
 from fdabridge.pca.mesh.criteria import CRITERIA
 from fdabridge.pca.mesh.inputs import (
@@ -30,6 +29,7 @@ from fdabridge.pca.mesh.scoring import SensorFit, deflate, fingerprint, signals_
 from fdabridge.pca.mesh.shared import Component, Lambdas, shared_components
 from fdabridge.pca.mesh.smoothers import NodeFactors, SensorSpectrum, Smoother
 from fdabridge.pca.mesh.subjects import Subspace, typical_operator
+from fdabridge.pca.rotation import component_signs
 from fdabridge.smoothing.search import LambdaSearch, as_candidates
 from fdabridge.spaces.mesh import Mesh
 
@@ -96,7 +96,7 @@ def mesh_fpca(
         )
     each = [region.restricted(one) for one in (operators if own else [operators])]
     typical, laplacian = typical_operator(each) if own else each[0], Laplacian(region.mesh)
-    held = np.full(len(laplacian.part_areas), zero_mean is not False and zero_mean != "auto")
+    held = np.full(len(laplacian.part_areas), zero_mean is True)
     if zero_mean == "auto" and not direct:
         held = faint_parts(typical, laplacian)
     if own:
@@ -202,7 +202,7 @@ def _scoring(
         raise ValueError(
             f"n_components is {len(found)}, but nothing is left after {vanished.argmax()}."
         )
-    factors = np.append(1.0, signs(shapes * mesh.areas) / lengths)
+    factors = np.append(1.0, component_signs(shapes * mesh.areas) / lengths)
     lams = np.array([term.lam for term in terms.components])
     return SensorFit(
         functions=np.vstack([region.extended(terms.mean[None]), shapes]) * factors[:, None],

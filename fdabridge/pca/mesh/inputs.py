@@ -9,6 +9,7 @@ from scipy import sparse
 
 from fdabridge._utils.blocks import is_lazy
 from fdabridge._utils.checks import BoolArray, FloatArray, Matrix, as_float_array
+from fdabridge._utils.frames import as_pandas, is_table
 from fdabridge.data import FunctionalData
 from fdabridge.data.labels import Names, as_labels
 from fdabridge.spaces.mesh import Mesh
@@ -28,7 +29,10 @@ class Observations(NamedTuple):
 
 def as_observations(data: Any, mesh: Mesh) -> Observations:
     """Read an array, a table, or functions on the mesh."""
-    labels, names = data.index if hasattr(data, "iloc") else None, Names()
+    data, names = as_pandas(data), Names()
+    labels = data.index if is_table(data) else None
+    if hasattr(data, "dims") and data.dims:
+        labels = data.indexes.get(data.dims[0])
     if isinstance(data, FunctionalData):
         if not mesh.matches(data.space):
             raise ValueError(

@@ -164,9 +164,7 @@ class NodeFactors:
     def _system(self, lam: float) -> _System:
         if lam not in self._systems:
             if not (lam or self._definite):
-                raise ValueError(
-                    "With masked nodes or many sparse sensors, lambda must be above 0."
-                )
+                raise ValueError("With masked nodes or many sensors, lambda must be above 0.")
             while sum(system.factor.entries for system in self._systems.values()) > KEPT_ENTRIES:
                 del self._systems[next(iter(self._systems))]
             mesh = self.laplacian.mesh
