@@ -23,7 +23,7 @@ class Smoother(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # 
     """
 
     def __init__(
-        self, basis: IntervalSpace, lam: Any = "gcv", penalty: PenaltyLike = 2, weights: Any = None
+        self, basis: IntervalSpace, lam: Any = "reml", penalty: PenaltyLike = 2, weights: Any = None
     ) -> None:
         self.basis = basis
         self.lam = lam

@@ -1,148 +1,298 @@
-"""Smoothing of curves that each have their own points, gaps or weights, many at a time.
+"""Smoothing of curves that each have their own points, gaps or weights, many at a time."""
 
-In the penalty's orthonormal functions the normal equations are (AᵀA + λS)c = Aᵀy with S diagonal,
-so a huge lambda does no harm. Refinement on the residuals wins back the digits that squaring costs.
-"""
-
-from collections.abc import Callable, Iterator
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from functools import cached_property, partial, reduce
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from fdabridge._utils.checks import EPSILON, FloatArray
+from fdabridge._utils.blocks import map_rows, reduce_rows
+from fdabridge._utils.checks import FloatArray, IntArray
+from fdabridge._utils.threads import parallel_map
+from fdabridge.data import FunctionalData
 from fdabridge.data.irregular import IrregularData
 from fdabridge.linalg.roots import dense, solve_upper
-from fdabridge.smoothing.search import log_range
-from fdabridge.smoothing.shared_points import RANGE_MARGIN, free_constant
-from fdabridge.spaces import IntervalSpace, PenaltyLike
+from fdabridge.smoothing.equations import (
+    BandedEquations,
+    Batch,
+    DenseEquations,
+    band_products,
+    spectral_terms,
+)
+from fdabridge.smoothing.gaps import CurveFits, probe_points
+from fdabridge.smoothing.search import Terms, spanning
+from fdabridge.smoothing.shared_points import free_constant
+from fdabridge.spaces import BSpline, IntervalSpace, PenaltyLike
 from fdabridge.spaces.spectrum import penalty_spectrum
 
 # The numbers in the designs of one batch.
-BATCH_NUMBERS = 2**20
-# Two refinements converge while the squared condition number is below this.
-LARGEST_SQUARED_CONDITION = 1e12
+BATCH_NUMBERS = 2**19
+# The loops of the banded form repay their cost from this many curves, and best at the second.
+FEWEST_BANDED, BANDED_ROWS = 32, 1024
+# Adding a penalty this many times the data's weight leaves half the digits of its null space.
+LARGEST_STIFFNESS = 1e8
 
 
-class Batch(NamedTuple):
-    """Curves, padded to one length with weight 0. Those with equal weights share a design."""
-
-    #: (designs, points, size), in the penalty's functions and times the roots of the weights.
-    designs: FloatArray
-    #: (designs, points).
-    root_weights: FloatArray
-    #: The design of each curve.
-    which: NDArray[np.intp]
-    #: (curves, points).
-    values: FloatArray
-
-
-class OwnPoints:
-    """The basis and penalty that the batches share. ``penalty=None`` is for lambda 0 alone."""
+class Coordinates:
+    """Orthonormal functions in which a penalty is diagonal. ``penalty=None`` is for lambda 0."""
 
     def __init__(self, basis: IntervalSpace, penalty: PenaltyLike | None) -> None:
         spectrum = None if penalty is None else penalty_spectrum(basis, penalty)
-        self.basis, self.constant = basis, free_constant(basis, spectrum)
+        self.basis, self.penalty = basis, penalty
+        self.constant = free_constant(basis, spectrum)
         if spectrum is None:
             self.roughness = np.zeros(basis.size)
             self.functions = solve_upper(basis.gram_root(), np.eye(basis.size))
         else:
-            self.roughness, self.functions, _ = spectrum
+            self.roughness, self.functions = spectrum.roughness, spectrum.functions
+        self.n_free = int(np.count_nonzero(self.roughness == 0))
 
     def design(self, points: FloatArray) -> FloatArray:
-        """Return the values of the penalty's functions."""
-        return dense(self.basis.design(points) @ self.functions)
+        """Return the values of the functions, with one more axis than the points."""
+        values = dense(self.basis.design(points.ravel()) @ self.functions)
+        return values.reshape(*points.shape, -1)
 
-    def candidates(self, total_weight: float) -> FloatArray:
-        """Return a range of lambdas for curves whose weights add up to about this much."""
-        rough = self.roughness[self.roughness > 0]
-        if not rough.size:
+    def density(self, total_weight: float) -> float:
+        """Return about what AᵀWA is, as a multiple of the identity."""
+        return total_weight / (self.basis.domain[1] - self.basis.domain[0])
+
+    def halving(self, total_weight: float) -> tuple[float, float]:
+        """Return about the lambdas that halve the roughest and the smoothest penalised function."""
+        rough, density = self.roughness[self.n_free :], self.density(total_weight)
+        return (density / rough[-1], density / rough[0]) if rough.size and density else (1.0, 1.0)
+
+
+class Observations(NamedTuple):
+    """Several curves' values, padded to one length with weight 0."""
+
+    #: (points,) if the curves share them, or else (curves, points).
+    points: FloatArray
+    weights: FloatArray
+    values: FloatArray
+
+    @classmethod
+    def on_grid(cls, points: FloatArray, rows: FloatArray, weights: Any) -> "Observations":
+        """Take rows in which NaN is missing."""
+        seen = ~np.isnan(rows)
+        weights = seen * weights
+        return cls(points, weights, np.where(weights > 0, rows, 0.0))
+
+    @classmethod
+    def of_subjects(
+        cls, data: IrregularData, weights: FloatArray, subjects: IntArray
+    ) -> "Observations":
+        """Take some subjects of irregular data, given the weights of all observations."""
+        starts = data.offsets[subjects, None]
+        places = starts + np.arange(max(1, (data.offsets[subjects + 1, None] - starts).max()))
+        seen = places < data.offsets[subjects + 1, None]
+        places[~seen] = 0
+        return cls(data.points[places], seen * weights[places], seen * data.values[places])
+
+    def levels(self) -> FloatArray:
+        """Return each curve's first value, as a column."""
+        return np.take_along_axis(self.values, (self.weights > 0).argmax(axis=1)[:, None], axis=1)
+
+
+def like_subjects(counts: IntArray, width: int) -> list[IntArray]:
+    """Split subjects into batches with like numbers of points, so that little is padding."""
+    order = np.argsort(counts, kind="stable")
+    sizes = np.maximum(counts[order], width) * width
+    return np.split(order, np.flatnonzero(np.diff(np.cumsum(sizes) // BATCH_NUMBERS)) + 1)
+
+
+def describe_fits(
+    batch: Batch,
+    equations: DenseEquations | BandedEquations,
+    coefs: FloatArray,
+    residuals: FloatArray,
+    probes: FloatArray,
+) -> CurveFits:
+    """Return the record of fits that have been found."""
+    squares, gains = (batch.weights > 0) * residuals**2, equations.gains(probes)
+    return CurveFits(
+        coefs=np.where(equations.sound[:, None], coefs, np.nan),
+        errors=squares.sum(axis=1),
+        weighted_errors=np.vecdot(batch.weights, squares),
+        penalties=np.vecdot(coefs, equations.penalty_gradient(coefs)),
+        counts=np.count_nonzero(batch.weights, axis=1),
+        total_weights=batch.weights.sum(axis=1),
+        df=equations.df,
+        noise_gains=gains.noise,
+        bias_gains=gains.bias,
+    )
+
+
+def _solve(
+    batch: Batch, equations: DenseEquations | BandedEquations, refinements: int
+) -> tuple[FloatArray, FloatArray]:
+    """Return coefficients and residuals. Refinement wins back the digits that squaring costs."""
+    coefs, residuals = np.zeros((len(batch.values), batch.design.shape[-1])), batch.values
+    for _ in range(1 + refinements):
+        coefs += equations.solve(batch.project(residuals) - equations.penalty_gradient(coefs))
+        residuals = batch.values - batch.fitted(coefs)
+    return coefs, residuals
+
+
+class OwnPoints(ABC):
+    """One variable's curves, and what a search and a fit need of them."""
+
+    #: Whether `terms_at` is far quicker than `terms` for a few lambdas.
+    banded = False
+
+    def __init__(self, coordinates: Coordinates, points: FloatArray, total_weight: float) -> None:
+        self.coordinates, self._total_weight = coordinates, total_weight
+        self._probes = probe_points(points, coordinates.basis)
+
+    @abstractmethod
+    def terms(self, lams: FloatArray) -> Terms:
+        """Return the criteria's terms."""
+
+    @abstractmethod
+    def fit(self, lam: float) -> CurveFits:
+        """Return the fits."""
+
+    def candidates(self) -> FloatArray:
+        """Return lambdas that run from interpolation to the penalty's null space."""
+        if not self.coordinates.roughness.any():
             return np.zeros(1)
-        density = total_weight / (self.basis.domain[1] - self.basis.domain[0])
-        return log_range(density / rough[-1] / RANGE_MARGIN, density / rough[0] * RANGE_MARGIN, 10)
+        return spanning(*self.coordinates.halving(self._total_weight))
 
-    def grid_batches(self, design: FloatArray, rows: FloatArray, weights: Any) -> Iterator[Batch]:
-        """Batch rows of values on a grid, in which NaN is missing."""
-        weights = np.where(np.isnan(rows), 0.0, weights)
-        step = max(1, BATCH_NUMBERS // design.size)
-        for start in range(0, len(rows), step):
-            own = np.ascontiguousarray(weights[start : start + step])
-            keys = own.view(np.dtype((np.void, own.strides[0])))[:, 0]
-            _, first, which = np.unique(keys, return_index=True, return_inverse=True)
-            roots = np.sqrt(own[first])
-            yield Batch(roots[:, :, None] * design, roots, which, rows[start : start + step])
+    def _batch(self, seen: Observations, design: FloatArray) -> Batch:
+        # Taking out a level that is fitted exactly keeps the digits of values near 1e9.
+        level = 0.0 if self.coordinates.constant is None else seen.levels()
+        return Batch(design, seen.weights, seen.values - level)
 
-    def subject_batch(self, data: IrregularData, weights: Callable[[Any], Any] | None) -> Batch:
-        """Batch the subjects of irregular data."""
-        seen = np.arange(max(1, data.counts.max())) < data.counts[:, None]
-        roots, values = np.zeros((2, *seen.shape))
-        roots[seen] = 1.0 if weights is None else np.sqrt(weights(data.points))
-        values[seen] = data.values
-        designs = np.zeros((*seen.shape, self.basis.size))
-        designs[seen] = self.design(data.points) * roots[seen][:, None]
-        return Batch(designs, roots, np.arange(len(data)), values)
+    def _table(self, seen: Observations, fits: CurveFits) -> FloatArray:
+        constant = self.coordinates.constant
+        level = 0.0 if constant is None else seen.levels() * constant
+        return fits._replace(coefs=fits.coefs + level).table()
 
-    def _levelled(self, batch: Batch) -> tuple[FloatArray, FloatArray, FloatArray]:
-        """Return each curve's level, its weighted values around that, and its roots of weights."""
-        roots = batch.root_weights[batch.which]
-        level = np.zeros(len(roots))
-        if self.constant is not None:
-            level = np.nan_to_num(batch.values[np.arange(len(roots)), (roots > 0).argmax(axis=1)])
-        return level, np.where(roots > 0, batch.values - level[:, None], 0.0) * roots, roots
+    def _dense_terms(self, seen: Observations, lams: FloatArray) -> Terms:
+        own = self.coordinates
+        pivot = float(np.prod(np.sqrt(own.halving(self._total_weight))))
+        return spectral_terms(
+            self._batch(seen, own.design(seen.points)), own.roughness, lams, pivot
+        )
 
-    def _balanced(self, products: FloatArray, lam: float) -> tuple[FloatArray, FloatArray]:
-        """Return AᵀA + λS scaled to a unit diagonal, and kept regular, with the scales."""
-        matrices = products + np.diag(lam * self.roughness)
-        diagonal = np.einsum("ijj->ij", matrices)
-        scales = 1 / np.sqrt(np.where(diagonal > 0, diagonal, 1.0))
-        matrices *= scales[:, :, None] * scales[:, None, :]
-        diagonal += 4 * len(self.roughness) * EPSILON
-        return matrices, scales
+    def _dense_fit(self, seen: Observations, lam: float) -> FloatArray:
+        own = self.coordinates
+        batch = self._batch(seen, own.design(seen.points))
+        equations = DenseEquations(batch, lam * own.roughness)
+        coefs, residuals = _solve(batch, equations, refinements=2)
+        fits = describe_fits(batch, equations, coefs, residuals, own.design(self._probes))
+        return self._table(seen, fits._replace(coefs=fits.coefs @ own.functions.T))
 
-    def search_terms(self, batch: Batch, lams: FloatArray) -> FloatArray:
-        """Return the total weighted squared error, and residual freedom, at each lambda."""
-        positive = lams[lams > 0]
-        middle = np.sqrt(positive.min() * positive.max()) if positive.size else 1.0
-        _, values, roots = self._levelled(batch)
-        matrices, scales = self._balanced(batch.designs.mT @ batch.designs, middle)
-        # Both AᵀA and S are diagonal in these directions: 1 − rough, and rough / middle.
-        inverse = np.linalg.inv(np.linalg.cholesky(matrices)) * scales[:, None, :]
-        rough, rotations = np.linalg.eigh((inverse * (middle * self.roughness)) @ inverse.mT)
-        rough[:, self.roughness == 0] = 0.0
-        frames = batch.designs @ (inverse.mT @ rotations)
-        seen = np.einsum("ijk,ijk->ik", frames, frames)
-        present = seen > 1e3 * EPSILON
-        frames *= (present / np.sqrt(np.where(present, seen, 1.0)))[:, None, :]
-        frames = frames[batch.which]
-        coordinates = (values[:, None] @ frames)[:, 0]
-        outside = values - (frames @ coordinates[:, :, None])[:, :, 0]
-        pulls = np.maximum(rough, 0)[..., None] * (lams / middle)
-        lost = present[..., None] * pulls / (np.where(present, seen, 1.0)[..., None] + pulls)
-        squares = np.zeros(seen.shape)
-        np.add.at(squares, batch.which, coordinates**2)
-        errors = np.vdot(outside, outside) + np.einsum("ik,ikl->l", squares, lost**2)
-        used = (present[..., None] - lost).sum(axis=1)[batch.which].sum(axis=0)
-        return np.stack([errors, np.count_nonzero(roots) - used])
 
-    def fit(self, batch: Batch, lam: float) -> FloatArray:
-        """Return coefficients, then SSE, points and df. NaN marks an underdetermined curve."""
-        level, values, roots = self._levelled(batch)
-        products = batch.designs.mT @ batch.designs
-        matrices, scales = self._balanced(products, lam)
-        inverses = np.linalg.inv(matrices)
-        sound = np.abs(np.einsum("ijj->ij", inverses)).max(axis=1) < LARGEST_SQUARED_CONDITION
-        inverses *= scales[:, :, None] * scales[:, None, :]
-        df = np.einsum("ijk,ijk->i", inverses, products)[batch.which]
-        designs, inverses = batch.designs[batch.which], inverses[batch.which]
-        found, residuals = np.zeros((len(values), self.basis.size)), values
-        for _ in range(3):
-            pull = (residuals[:, None] @ designs)[:, 0] - lam * self.roughness * found
-            found = found + (pull[:, None] @ inverses)[:, 0]
-            residuals = values - (designs @ found[:, :, None])[:, :, 0]
-        coefs = found @ self.functions.T
-        if self.constant is not None:
-            coefs += np.outer(level, self.constant)
-        coefs[~sound[batch.which]] = np.nan
-        residuals /= np.where(roots > 0, roots, 1.0)
-        counts = np.count_nonzero(roots, axis=1)
-        return np.column_stack([coefs, np.vecdot(residuals, residuals), counts, df])
+class OwnTimes(OwnPoints):
+    """Irregular data."""
+
+    def __init__(self, data: IrregularData, coordinates: Coordinates, weights: Any) -> None:
+        self._data = data
+        self._weights = np.ones(len(data.points)) if weights is None else weights
+        self._parts = like_subjects(data.counts, coordinates.basis.size)
+        super().__init__(coordinates, data.points, self._weights.sum() / len(data))
+
+    def _each(self, function: Callable[[Observations], Any]) -> list[Any]:
+        observations = partial(Observations.of_subjects, self._data, self._weights)
+        return parallel_map(lambda part: function(observations(part)), self._parts)
+
+    def terms(self, lams: FloatArray) -> Terms:
+        return reduce(Terms.plus, self._each(partial(self._dense_terms, lams=lams)))
+
+    def fit(self, lam: float) -> CurveFits:
+        table = np.vstack(self._each(partial(self._dense_fit, lam=lam)))
+        return CurveFits.of(table[np.argsort(np.concatenate(self._parts))])
+
+
+class OwnGaps(OwnPoints):
+    """Values on a grid, with gaps or with weights of their own."""
+
+    def __init__(self, data: FunctionalData, coordinates: Coordinates, weights: Any) -> None:
+        self._points, self._rows = data.points, data.coefs
+        self._weights = np.ones(len(data.points)) if weights is None else weights
+        if self._weights.ndim == 2:
+            # Beside their values, weights are cut into the same blocks.
+            self._rows = np.concatenate([self._rows, self._weights], axis=1)
+        super().__init__(coordinates, data.points, self._weights.mean() * len(data.points))
+        basis, penalty = coordinates.basis, coordinates.penalty
+        if isinstance(basis, BSpline) and len(data) >= FEWEST_BANDED:
+            self._width = min(basis.order, basis.size)
+            self._penalty = np.zeros((basis.size,) * 2)
+            if penalty is not None:
+                self._penalty = dense(basis.penalty(penalty))
+            self.banded = not np.triu(self._penalty, self._width).any()
+
+    @cached_property
+    def _design(self) -> FloatArray:
+        return self.coordinates.basis.evaluate(self._points)
+
+    def _observations(self, block: FloatArray) -> Observations:
+        values, own = np.hsplit(block, [len(self._points)])
+        return Observations.on_grid(self._points, values, own if own.size else self._weights)
+
+    def _parts(self, block: FloatArray) -> list[Observations]:
+        size = self.coordinates.basis.size
+        step = max(1, BATCH_NUMBERS // (size * max(size, len(self._points))))
+        return [self._observations(block[at : at + step]) for at in range(0, len(block), step)]
+
+    def _block_terms(self, block: FloatArray, lams: FloatArray) -> Terms:
+        return reduce(Terms.plus, (self._dense_terms(seen, lams) for seen in self._parts(block)))
+
+    def terms(self, lams: FloatArray, step: int = 1) -> Terms:
+        """Return the criteria's terms, of every ``step``-th curve."""
+        return reduce_rows(partial(self._block_terms, lams=lams), Terms.plus, self._rows[::step])
+
+    def _banded(self, batch: Batch, lams: FloatArray) -> list[BandedEquations] | None:
+        """Return the equations at each lambda, unless the banded form would lose too many digits."""
+        own = self.coordinates
+        if lams.max() * own.roughness[-1] > LARGEST_STIFFNESS * own.density(self._total_weight):
+            return None
+        products = np.tensordot(band_products(self._design, self._width), batch.weights, (2, 1))
+        found = [BandedEquations(products, lam * self._penalty) for lam in lams]
+        return found if all(equations.sound.all() for equations in found) else None
+
+    def _banded_terms(self, block: FloatArray, lams: FloatArray) -> Terms:
+        own, batch = self.coordinates, self._batch(self._observations(block), self._design)
+        found = self._banded(batch, lams)
+        if found is None:
+            return self._block_terms(block, lams)
+        right, (errors, penalties, df, log_det) = (
+            batch.project(batch.values),
+            np.empty((4, len(lams))),
+        )
+        for at, equations in enumerate(found):
+            coefs = equations.solve(right)
+            residuals = batch.values - batch.fitted(coefs)
+            errors[at] = np.einsum("ij,ij,ij->", batch.weights, residuals, residuals)
+            penalties[at] = np.vdot(coefs, equations.penalty_gradient(coefs))
+            df[at], log_det[at] = equations.df.sum(), equations.log_det()
+        # In the penalty's functions, det⁺(I − H) = det(λP₊) det(NᵀWN) / det(AᵀWA + λP).
+        free = self._design @ own.functions[:, : own.n_free]
+        free_products = np.tensordot(batch.weights, free[:, :, None] * free[:, None, :], 1)
+        each = np.log(np.outer(lams, own.roughness[own.n_free :])).sum(axis=1)
+        each -= 2 * np.linalg.slogdet(own.functions).logabsdet
+        log_det = len(block) * each + np.linalg.slogdet(free_products).logabsdet.sum() - log_det
+        count = np.count_nonzero(batch.weights)
+        contrasts = count - own.n_free * len(block)
+        return Terms(errors, errors + penalties, count - df, log_det, count, contrasts)
+
+    def terms_at(self, lams: FloatArray) -> Terms:
+        """Return the criteria's terms at a few positive lambdas, by the banded form."""
+        terms = partial(self._banded_terms, lams=lams)
+        return reduce_rows(terms, Terms.plus, self._rows, BANDED_ROWS)
+
+    def _block_fit(self, block: FloatArray, lam: float) -> FloatArray:
+        if self.banded:
+            seen = self._observations(block)
+            batch = self._batch(seen, self._design)
+            if found := self._banded(batch, np.array([lam])):
+                coefs, residuals = _solve(batch, found[0], refinements=1)
+                probes = self.coordinates.basis.evaluate(self._probes)
+                return self._table(seen, describe_fits(batch, found[0], coefs, residuals, probes))
+        return np.vstack([self._dense_fit(seen, lam) for seen in self._parts(block)])
+
+    def fit(self, lam: float) -> CurveFits:
+        shape = CurveFits.row_shape(self.coordinates.basis.size)
+        fit = partial(self._block_fit, lam=lam)
+        return CurveFits.of(map_rows(fit, self._rows, shape, BANDED_ROWS))

@@ -1,18 +1,51 @@
-"""Candidates for lambda, and the record of a choice among them."""
+"""Candidates for lambda, the criteria that judge them, and the record of a choice.
 
+With H the hat matrix of a curve, n its points and m the functions that the penalty leaves free,
+and with sums over the curves,
+
+    GCV  = Σn · Σ‖y − Hy‖² / (Σ(n − tr H))²,
+    REML = Σyᵀ(I − H)y / N · exp(−Σ log det⁺(I − H) / N),    N = Σ(n − m).
+
+The second is least where the restricted likelihood is greatest (Wahba, 1985). Each variable has a
+noise variance of its own in it, so the variables' units do not matter.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from fdabridge._utils.checks import FloatArray, check_lambda
+from fdabridge._utils.records import Record
+
+# How far a search goes beyond the lambdas that halve the first and the last direction.
+RANGE_MARGIN = 1e3
+STEPS_A_DECADE = 10
 
 
-class LambdaSearch(NamedTuple):
-    """The error at each lambda that was tried. ``fdabridge.plot.lambda_search`` draws it."""
+class LambdaSearch(Record):
+    """The error at each lambda that was tried. ``fdabridge.plot.lambda_search`` draws it.
+
+    Parameters
+    ----------
+    lams : ndarray of shape (candidates,)
+        The lambdas.
+    errors : ndarray of shape (candidates,)
+        The criterion at each.
+    criterion : str
+        What the errors are, such as "REML" or "GCV".
+
+    Examples
+    --------
+    >>> import fdabridge as fb
+    >>> heights = fb.datasets.load_growth().height
+    >>> fb.smooth(heights, fb.BSpline((1, 18), 12), lam=[0.01, 1, 100]).search
+    LambdaSearch(best=0.01 by GCV, of 3 from 0.01 to 100)
+    """
 
     lams: FloatArray
     errors: FloatArray
-    #: What the errors are, such as "GCV".
     criterion: str
 
     @property
@@ -20,14 +53,71 @@ class LambdaSearch(NamedTuple):
         """The lambda with the least error."""
         return float(self.lams[np.argmin(self.errors)])
 
+    def __repr__(self) -> str:
+        return (
+            f"LambdaSearch(best={self.best:.4g} by {self.criterion}, of {len(self.lams)} from "
+            f"{self.lams.min():.3g} to {self.lams.max():.3g})"
+        )
 
-def as_candidates(lam: Any, keyword: str) -> float | FloatArray | None:
-    """Return a fixed lambda, an array to choose from, or None for the keyword's own range."""
+
+class Terms(NamedTuple):
+    """The sums over curves that the criteria are made of. Arrays have one entry a lambda."""
+
+    #: The weighted squared error.
+    errors: FloatArray
+    #: The weighted squared error plus the penalty: yᵀ(I − H)y.
+    penalised: FloatArray
+    #: n − tr H.
+    freedom: FloatArray
+    #: log det⁺(I − H).
+    log_det: FloatArray
+    #: n.
+    count: float
+    #: n − m.
+    contrasts: float
+
+    def plus(self, other: "Terms") -> "Terms":
+        """Return the terms of both sets of curves together."""
+        return Terms(*(np.add(ours, theirs) for ours, theirs in zip(self, other, strict=True)))
+
+
+def criterion_values(criterion: str, variables: Sequence[Terms]) -> FloatArray:
+    """Return "GCV" or "REML" at each lambda. A lambda that has none loses to any that has."""
+    total = reduce(Terms.plus, variables)
+    with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
+        if criterion == "GCV":
+            usable = total.freedom > 1e-9 * total.count
+            values = np.where(usable, total.count * total.errors / total.freedom**2, np.inf)
+        else:
+            # A variable that every lambda fits exactly has no say.
+            noisy = [terms for terms in variables if terms.penalised.any()]
+            logs = sum(t.contrasts * np.log(t.penalised / t.contrasts) - t.log_det for t in noisy)
+            values = np.exp(logs / sum(t.contrasts for t in noisy)) if noisy else total.penalised
+    return np.where(np.isnan(values), np.inf, values)
+
+
+def descend(
+    errors_at: Callable[[FloatArray], FloatArray], lams: FloatArray, start: int, criterion: str
+) -> LambdaSearch:
+    """Go downhill from one of the increasing candidates, until both its neighbours are worse."""
+    known: dict[int, float] = {}
+    best, stride = start, 1
+    while stride:
+        near = {max(best - stride, 0), best, min(best + stride, len(lams) - 1)}
+        if new := sorted(near - known.keys()):
+            known.update(zip(new, errors_at(lams[new]), strict=True))
+        least = min(known, key=known.__getitem__)
+        best, stride = least, stride // 2 if least == best else 2 * stride
+    tried = sorted(known)
+    return LambdaSearch(lams[tried], np.array([known[at] for at in tried]), criterion)
+
+
+def as_candidates(lam: Any, *keywords: str) -> float | FloatArray | None:
+    """Return a fixed lambda, an array to choose from, or None for a keyword's own range."""
     if isinstance(lam, str):
-        if lam.lower() != keyword:
-            raise ValueError(
-                f'lam must be a number, a list of numbers or "{keyword}", not {lam!r}.'
-            )
+        if lam.lower() not in keywords:
+            words = " or ".join(f'"{keyword}"' for keyword in keywords)
+            raise ValueError(f"lam must be a number, a list of numbers or {words}, not {lam!r}.")
         return None
     if isinstance(lam, float | int) or not np.ndim(lam):
         return check_lambda(lam.item() if isinstance(lam, np.ndarray) else lam)
@@ -40,3 +130,8 @@ def log_range(low: float, high: float, steps_a_decade: int) -> FloatArray:
     """Return increasing values that are anchored at ``high``, so that they rescale with it."""
     steps = int(np.log10(high / low) * steps_a_decade + 1.5)
     return high * 10.0 ** (np.arange(-steps, 1) / steps_a_decade)
+
+
+def spanning(low: float, high: float) -> FloatArray:
+    """Return candidates that reach well beyond the lambdas at which a fit changes."""
+    return log_range(low / RANGE_MARGIN, high * RANGE_MARGIN, STEPS_A_DECADE)

@@ -5,21 +5,19 @@ the penalty leaves free. With N projected out and B = U diag(σ) Vᵀ, the fit k
 σ²/(σ² + λ) of y along each column of U. One factorisation thus serves every curve and lambda.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from fdabridge._utils.checks import EPSILON, FloatArray
 from fdabridge.linalg.roots import dense, scaled_condition, solve_upper
-from fdabridge.smoothing.search import log_range
+from fdabridge.smoothing.search import Terms, spanning
 from fdabridge.spaces import IntervalSpace, PenaltyLike
 from fdabridge.spaces.basis import LARGEST_CONDITION
 from fdabridge.spaces.spectrum import PenaltySpectrum, penalty_spectrum
 
 # Below this share of a curve's sum of squares, a residual found by subtraction has lost digits.
 SMALL_RESIDUAL = 1e-4
-# How far a search goes beyond the lambdas that halve the first and the last direction.
-RANGE_MARGIN = 1e3
 
 
 def underdetermined(basis: IntervalSpace, penalised: bool, whose: str) -> ValueError:
@@ -27,12 +25,26 @@ def underdetermined(basis: IntervalSpace, penalised: bool, whose: str) -> ValueE
     remedy = (
         "Use a larger lambda, a penalty of lower order, or SparseFPCA for curves with few points."
         if penalised
-        else 'Use a positive lambda (or lam="gcv") with a penalty, or fewer basis functions.'
+        else 'Use a positive lambda (or lam="reml") with a penalty, or fewer basis functions.'
     )
     return ValueError(
         f"The fit is underdetermined: {whose} are too few, or leave too wide a gap, for "
         f"{basis!r}. {remedy}"
     )
+
+
+class Summary(NamedTuple):
+    """All that a fit needs of each curve: views of the columns of one table."""
+
+    levels: FloatArray
+    #: The squared distance from the frame.
+    outside: FloatArray
+    coordinates: FloatArray
+
+    @classmethod
+    def of(cls, table: FloatArray) -> "Summary":
+        """Name the columns."""
+        return cls(table[:, 0], table[:, 1], table[:, 2:])
 
 
 class SharedPoints:
@@ -79,9 +91,9 @@ class SharedPoints:
         """Return lambdas that run from interpolation to the penalty's null space."""
         if not self.halving.size:
             return np.array([0.0 if self.determined else 1.0])
-        return log_range(self.halving[-1] / RANGE_MARGIN, self.halving[0] * RANGE_MARGIN, 10)
+        return spanning(self.halving[-1], self.halving[0])
 
-    def lost(self, lams: Any) -> FloatArray:
+    def shrinkage(self, lams: Any) -> FloatArray:
         """Return the share that each lambda takes from each direction of the frame."""
         lams = np.asarray(lams)[..., None]
         if not self.determined and not lams.all():
@@ -90,47 +102,60 @@ class SharedPoints:
 
     def freedom(self, lams: Any) -> FloatArray:
         """Return the residual degrees of freedom: the points less the trace of the hat matrix."""
-        return self.count - self.frame.shape[1] + self.lost(lams).sum(axis=-1)
+        return self.count - self.frame.shape[1] + self.shrinkage(lams).sum(axis=-1)
 
     def coefficient_map(self, lam: float) -> FloatArray:
         """Return the size x points matrix from values to coefficients: R's ``y2cMap``."""
-        matrix = (self._coefs.T * (1 - self.lost(lam))) @ self.frame.T
+        matrix = (self._coefs.T * (1 - self.shrinkage(lam))) @ self.frame.T
         return matrix if self.root_weights is None else matrix * self.root_weights
 
     def summarise(self, rows: FloatArray) -> FloatArray:
-        """Return each row's level, its squared distance from the frame, and its coordinates."""
-        summary = np.zeros((len(rows), 2 + self.frame.shape[1]))
+        """Return the table of the rows' `Summary`."""
+        table = np.zeros((len(rows), 2 + self.frame.shape[1]))
+        summary = Summary.of(table)
         if self.constant is not None:
             # Taking out a level that is fitted exactly keeps the digits of values near 1e9.
-            summary[:, 0] = rows[:, 0]
+            summary.levels[:] = rows[:, 0]
             rows = rows - rows[:, :1]
         if self.root_weights is not None:
             rows = rows * self.root_weights
-        coordinates = np.matmul(rows, self.frame, out=summary[:, 2:])
+        coordinates = np.matmul(rows, self.frame, out=summary.coordinates)
         if self.count > self.frame.shape[1]:
             total = np.vecdot(rows, rows)
             outside = total - np.vecdot(coordinates, coordinates)
             if (outside < SMALL_RESIDUAL * total).any():
                 residuals = rows - coordinates @ self.frame.T
                 outside = np.vecdot(residuals, residuals)
-            summary[:, 1] = outside
-        return summary
+            summary.outside[:] = outside
+        return table
 
-    def search_terms(self, summary: FloatArray, lams: FloatArray) -> FloatArray:
-        """Return the total weighted squared error, and residual freedom, at each lambda."""
-        squares = np.einsum("ij,ij->j", summary[:, 2:], summary[:, 2:])
-        errors = summary[:, 1].sum() + self.lost(lams) ** 2 @ squares
-        return np.stack([errors, len(summary) * self.freedom(lams)])
+    def terms(self, table: FloatArray, lams: FloatArray) -> Terms:
+        """Return the criteria's terms for summarised curves."""
+        summary, shrinkage = Summary.of(table), self.shrinkage(lams)
+        squares = np.einsum("ij,ij->j", summary.coordinates, summary.coordinates)
+        with np.errstate(divide="ignore"):
+            log_det = np.log(shrinkage[:, self.n_free :]).sum(axis=1)
+        return Terms(
+            errors=summary.outside.sum() + shrinkage**2 @ squares,
+            penalised=summary.outside.sum() + shrinkage @ squares,
+            freedom=len(table) * self.freedom(lams),
+            log_det=len(table) * log_det,
+            count=len(table) * self.count,
+            contrasts=len(table) * (self.count - self.n_free),
+        )
 
-    def finish(self, summary: FloatArray, lam: float) -> FloatArray:
-        """Return each row's coefficients, and then its weighted squared error."""
-        lost, coordinates = self.lost(lam), summary[:, 2:]
-        level = np.zeros(self.basis.size) if self.constant is None else self.constant
-        matrix = np.vstack([level, 0 * level, self._coefs * (1 - lost)[:, None]])
-        result = np.empty((len(summary), self.basis.size + 1))
-        np.matmul(summary, matrix, out=result[:, :-1])
-        result[:, -1] = summary[:, 1] + coordinates**2 @ lost**2
-        return result
+    def coefficients(self, table: FloatArray, lam: float) -> FloatArray:
+        """Return the coefficients of summarised curves."""
+        matrix = np.zeros((table.shape[1], self.basis.size))
+        rows = Summary.of(matrix.T)
+        rows.levels[:] = 0.0 if self.constant is None else self.constant
+        rows.coordinates[:] = self._coefs.T * (1 - self.shrinkage(lam))
+        return table @ matrix
+
+    def errors(self, table: FloatArray, lam: float) -> FloatArray:
+        """Return the weighted squared error of each summarised curve."""
+        summary = Summary.of(table)
+        return summary.outside + summary.coordinates**2 @ self.shrinkage(lam) ** 2
 
 
 def free_constant(basis: IntervalSpace, spectrum: PenaltySpectrum | None) -> FloatArray | None:

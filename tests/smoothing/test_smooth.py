@@ -49,8 +49,8 @@ def test_fit_solves_the_normal_equations(case, lam):
 @pytest.mark.parametrize("case", CASES)
 def test_the_search_finds_the_least_pooled_gcv(case, basis):
     values, weights = CASES[case]
-    result = fb.smooth(fb.FunctionalData(values, POINTS), basis, weights=weights)
-    lams, found, _ = result.search
+    result = fb.smooth(fb.FunctionalData(values, POINTS), basis, "gcv", weights=weights)
+    lams, found = result.search.lams, result.search.errors
     best = found.argmin()
     assert 0 < best < len(lams) - 1
     for at in (best - 20, best, best + 20):

@@ -1,0 +1,170 @@
+"""The smoothing of a sample with no constraint: c = (ΦᵀWΦ + λP)⁻¹ΦᵀWy for each curve."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fdabridge._utils.blocks import first_row_where, map_rows, reduce_rows
+from fdabridge._utils.checks import FloatArray
+from fdabridge._utils.threads import single_threaded
+from fdabridge.data import FunctionalData
+from fdabridge.data.irregular import IrregularData
+from fdabridge.data.labels import describe_curve
+from fdabridge.smoothing.gaps import CurveFits, require_certain
+from fdabridge.smoothing.own_points import Coordinates, OwnGaps, OwnPoints, OwnTimes
+from fdabridge.smoothing.result import SmoothResult
+from fdabridge.smoothing.search import LambdaSearch, Terms, criterion_values, descend
+from fdabridge.smoothing.shared_points import SharedPoints, underdetermined
+from fdabridge.spaces import IntervalSpace, PenaltyLike
+
+# Beyond this many gapped curves, a search sets out from the best lambda of a pilot sample.
+MOST_SEARCHED_WHOLE, PILOT_CURVES = 500, 100
+SUMMARY_ROWS = 1024
+
+
+class Request(NamedTuple):
+    """The checked arguments of `smooth`."""
+
+    data: FunctionalData | IrregularData
+    basis: IntervalSpace
+    #: A fixed lambda, candidates, or None for the whole range.
+    lams: float | FloatArray | None
+    criterion: str
+    #: None if lambda is 0.
+    penalty: PenaltyLike | None
+    weights: FloatArray | None
+    fill_long_gaps: bool
+
+
+def gcv_of(errors: Any, counts: Any, df: Any) -> Any:
+    """Return each curve's GCV, or NaN for one that is interpolated."""
+    return counts * errors / np.where(counts - df > 1e-9, counts - df, np.nan) ** 2
+
+
+def require_no_infinity(data: FunctionalData) -> None:
+    """Refuse infinite values, naming the first curve that holds one."""
+    position = first_row_where(np.isinf, data.coefs)
+    if position is not None:
+        curve = describe_curve(position, data.labels)
+        raise ValueError(f"There is an infinite value (inf) in {curve}. Make it NaN to omit it.")
+
+
+def require_sound(
+    fits: CurveFits, n_free: int, data: FunctionalData | IrregularData, request: Request, lam: float
+) -> None:
+    """Refuse a curve of one variable that its points do not determine, or only too loosely."""
+    row = first_row_where(np.isnan, fits.coefs)
+    if row is not None:
+        curve = describe_curve(row, data.labels)
+        raise underdetermined(request.basis, lam > 0, f"the points of {curve}")
+    # Plain least squares is asked for by name, and has the error above for its gaps.
+    if lam and not request.fill_long_gaps:
+        require_certain(fits, n_free, data, request.basis)
+
+
+def smooth_linear(request: Request) -> SmoothResult:
+    """Smooth all variables with one lambda."""
+    data, weights = request.data, request.weights
+    if isinstance(data, IrregularData):
+        coordinates = Coordinates(request.basis, request.penalty)
+        return _smooth_own(request, [data], [OwnTimes(data, coordinates, weights)])
+    variables = [data.variable(position) for position in range(data.n_variables)]
+    if weights is None or (weights.ndim == 1 and weights.all()):
+        result = _smooth_shared(request, variables)
+        if result is not None:
+            return result
+    require_no_infinity(data)
+    coordinates = Coordinates(request.basis, request.penalty)
+    return _smooth_own(request, variables, [OwnGaps(v, coordinates, weights) for v in variables])
+
+
+def _joined(request: Request, pieces: Sequence[Any]) -> Any:
+    """Give one array a variable the shape that the data's variables have."""
+    return np.stack(pieces, axis=-1) if request.data.shape[2:] else pieces[0]
+
+
+def _result(
+    request: Request,
+    lam: float,
+    search: LambdaSearch | None,
+    *,
+    coefs: Any,
+    errors: Any,
+    counts: Any,
+    df: Any,
+) -> SmoothResult:
+    data = request.data
+    curves = FunctionalData(coefs, request.basis, data.labels, names=data.names, copy=False)
+    return SmoothResult(curves, lam, df, gcv_of(errors, counts, df), errors.sum(), search)
+
+
+def _smooth_shared(request: Request, variables: Sequence[FunctionalData]) -> SmoothResult | None:
+    """Smooth whole curves, or return None if one has a gap."""
+    with single_threaded():
+        solver = SharedPoints(variables[0].points, request.basis, request.penalty, request.weights)
+    shape = (2 + solver.frame.shape[1],)
+    tables = [map_rows(solver.summarise, v.coefs, shape, least_rows=256) for v in variables]
+    lams = solver.candidates() if request.lams is None else np.atleast_1d(request.lams)
+    terms = [reduce_rows(partial(solver.terms, lams=lams), Terms.plus, t, 4096) for t in tables]
+    if not all(np.isfinite(own.errors).all() for own in terms):
+        return None
+    search = LambdaSearch(lams, criterion_values(request.criterion, terms), request.criterion)
+    lam = search.best
+
+    def each(function: Callable[..., FloatArray], shape: tuple[int, ...]) -> list[Any]:
+        return [map_rows(partial(function, lam=lam), t, shape, SUMMARY_ROWS) for t in tables]
+
+    coefs = each(solver.coefficients, (request.basis.size,))
+    if request.weights is None:
+        errors = each(solver.errors, ())
+    else:
+        pairs = zip(variables, coefs, strict=True)
+        errors = [((v.coefs - own @ solver.design.T) ** 2).sum(axis=1) for v, own in pairs]
+    return _result(
+        request,
+        lam,
+        None if isinstance(request.lams, float) else search,
+        coefs=_joined(request, coefs),
+        errors=_joined(request, errors),
+        counts=solver.count,
+        df=solver.count - float(solver.freedom(lam)),
+    )
+
+
+def _search_own(request: Request, problems: Sequence[OwnPoints]) -> LambdaSearch:
+    criterion, count = request.criterion, len(request.data)
+    lams = problems[0].candidates() if request.lams is None else np.atleast_1d(request.lams)
+    banded = [problem for problem in problems if isinstance(problem, OwnGaps) and problem.banded]
+    if not (banded and count > MOST_SEARCHED_WHOLE and lams.all()):
+        terms = [problem.terms(lams) for problem in problems]
+        return LambdaSearch(lams, criterion_values(criterion, terms), criterion)
+
+    def errors_at(some: FloatArray) -> FloatArray:
+        return criterion_values(criterion, [problem.terms_at(some) for problem in banded])
+
+    if request.lams is not None:
+        few = np.array_split(lams, -(-len(lams) // 4))
+        return LambdaSearch(lams, np.concatenate([errors_at(some) for some in few]), criterion)
+    pilot = [problem.terms(lams, step=count // PILOT_CURVES) for problem in banded]
+    return descend(errors_at, lams, int(criterion_values(criterion, pilot).argmin()), criterion)
+
+
+def _smooth_own(
+    request: Request,
+    variables: Sequence[FunctionalData | IrregularData],
+    problems: Sequence[OwnPoints],
+) -> SmoothResult:
+    if isinstance(request.lams, float):
+        lam, search = request.lams, None
+    else:
+        search = _search_own(request, problems)
+        lam = search.best
+    found = [problem.fit(lam) for problem in problems]
+    for own, problem, variable in zip(found, problems, variables, strict=True):
+        require_sound(own, problem.coordinates.n_free, variable, request, lam)
+    fits = CurveFits(*(_joined(request, pieces) for pieces in zip(*found, strict=True)))
+    return _result(
+        request, lam, search, coefs=fits.coefs, errors=fits.errors, counts=fits.counts, df=fits.df
+    )
