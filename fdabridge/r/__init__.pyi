@@ -1,4 +1,4 @@
-from .files import read_rdata, read_rds, write_rdata, write_rds
+from .files import read_model, read_rdata, read_rds, write_rdata, write_rds
 from .live import converter, from_r, importr, load_ipython_extension, session, to_r
 from .mapping import as_fd, as_fdata_comp, as_ldata, as_pca_fd
 from .objects import FdPar
@@ -24,6 +24,7 @@ __all__ = [
     "importr",
     "is_na",
     "load_ipython_extension",
+    "read_model",
     "read_rdata",
     "read_rds",
     "session",

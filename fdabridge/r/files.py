@@ -11,6 +11,7 @@ from typing import IO, Any, NamedTuple
 
 from fdabridge._utils.atomic import atomic_path
 from fdabridge.r.mapping import from_tree, to_tree
+from fdabridge.r.mapping.state import State
 from fdabridge.r.serialize import Limits, RFileError, dump, load
 from fdabridge.r.tree import Value, Vector, named_list
 
@@ -75,6 +76,60 @@ def read_rdata(path: File, *, limits: Limits | None = None) -> dict[str, Any]:
     assert isinstance(tree, Vector)
     pairs = zip(tree.names or (), tree.values, strict=True)
     return {name: from_tree(value, nested=True) for name, value in pairs}
+
+
+def read_model(path: File, name: str | None = None, *, limits: Limits | None = None) -> Any:
+    """Read an estimator that `write_rds` stored, with its parameters and its fit.
+
+    It also takes a pickle of an estimator from fdabridge 0.1.0. Only arrays and plain records are
+    built from that, so it can run nothing.
+
+    Parameters
+    ----------
+    path : str or path
+        An ``.rds`` or ``.RData`` file, or such a pickle.
+    name : str, optional
+        Which variable of a workspace, or element of a list, if several are estimators.
+    limits : Limits, optional
+        How much memory and nesting the file may ask for.
+
+    Returns
+    -------
+    estimator
+        Of the class that was written, ready to transform or predict.
+
+    Examples
+    --------
+    >>> import fdabridge as fb
+    >>> from tempfile import TemporaryDirectory
+    >>> heights = fb.datasets.load_growth().height
+    >>> with TemporaryDirectory() as folder:
+    ...     fb.write_rds(f"{folder}/fit.rds", fb.FPCA(2).fit(heights))
+    ...     model = fb.read_model(f"{folder}/fit.rds")
+    >>> model.n_components, model.transform(heights[:3]).shape
+    (2, (3, 2))
+    """
+    tree = read_tree(path, limits)[0]
+    state = State.of(tree) if name is None else None
+    if state is None and isinstance(tree, Vector) and tree.kind == "list" and not tree.classes:
+        pairs = zip(tree.names or (), tree.values, strict=False)
+        states = {key: State.of(value) for key, value in pairs if name in (None, key)}
+        found = {key: one for key, one in states.items() if one and one.has_estimator}
+        if len(found) > 1:
+            raise ValueError(f"{path} holds the estimators {list(found)}: give one as name=.")
+        state = next(iter(found.values()), None)
+    if state is None or not state.has_estimator:
+        raise ValueError(
+            f"{path} holds no estimator{'' if name is None else f' called {name!r}'}. Only "
+            "write_rds(path, estimator) stores one, since fdabridge 0.2.0. Fits that R made, and "
+            "other results, are read with read_rds or read_rdata."
+        )
+    if state.edited:
+        raise ValueError(
+            f"${state.edited[0]} of the fit in {path} was changed in R, so the stored estimator no "
+            "longer describes it. read_rds gives the fit as R left it."
+        )
+    return state.estimator()
 
 
 def write_rds(path: File, obj: Any, *, compress: str | None = "gzip", version: int = 3) -> None:

@@ -7,8 +7,10 @@ import numpy as np
 
 from fdabridge._utils.checks import FloatArray, check_count
 from fdabridge.r.mapping.fields import Fields, optional, string, text
-from fdabridge.r.mapping.notes import clock_note, note, noted, read_clock
-from fdabridge.r.mapping.origins import remembering, restoring
+from fdabridge.r.mapping.notes import axis_note, note, noted, tied_clock
+from fdabridge.r.mapping.dispatch import reads, writes
+from fdabridge.r.origins import origin_as
+from fdabridge.r.mapping.format1 import untied_clock
 from fdabridge.r.tree import Value, Vector, character, named_list, numeric
 from fdabridge.spaces import (
     Basis,
@@ -36,7 +38,7 @@ _SPELLINGS = {
 _TYPES = {spelling: kind for kind, spellings in _SPELLINGS.items() for spelling in spellings}
 
 
-@remembering
+@reads("basisfd")
 def read_basis(value: Value) -> Basis:
     """Turn a ``basisfd`` into a basis."""
     fields = Fields(value, "basisfd")
@@ -50,7 +52,8 @@ def read_basis(value: Value) -> Basis:
         raise fields.error(f"$nbasis is {count}, but its type and $params make {basis.n_basis}")
     # A range of dates loses its class in fda, but the knots keep theirs.
     points = fields["rangeval"], fields["params"]
-    return basis.with_clock(read_clock(note(fields.value, "clock"), *points))
+    clock = tied_clock(note(fields.value, "axis"), basis.domain, points)
+    return basis.with_clock(clock or untied_clock(fields.value, np.array(basis.domain)))
 
 
 def _build(
@@ -98,9 +101,11 @@ def _describe(basis: Basis) -> tuple[str, Any, list[str]]:
     raise ValueError(f"R's fda has no basis like {basis!r}. Move the curves to a BSpline with .to.")
 
 
-@restoring("basisfd", read_basis)
+@writes(Basis)
 def write_basis(basis: Basis) -> Vector:
     """Turn a basis into a ``basisfd``."""
+    if origin := origin_as(basis, "basisfd"):
+        return origin
     kind, params, names = _describe(basis)
     fields: dict[str, Value] = {
         # fda.usc finds the range by position, so the slot must be there.
@@ -115,7 +120,8 @@ def write_basis(basis: Basis) -> Vector:
         "basisvalues": Vector("list", []),
         "names": character(names),
     }
-    return noted(named_list(fields, ["basisfd"]), clock=clock_note(basis.clock))
+    axis = basis.clock and axis_note(basis.clock, basis.domain)
+    return noted(named_list(fields, ["basisfd"]), axis=axis)
 
 
 def carrier(space: Space) -> Basis:

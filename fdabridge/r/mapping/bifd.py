@@ -1,5 +1,7 @@
 """``bifd``: functions of two arguments."""
 
+from typing import Any
+
 import numpy as np
 
 from fdabridge._utils.checks import FloatArray
@@ -8,17 +10,19 @@ from fdabridge.r.mapping.bases import carrier, read_basis, write_basis
 from fdabridge.r.mapping.fields import Fields, flag, text
 from fdabridge.r.mapping.naming import note_names, with_noted_names
 from fdabridge.r.mapping.notes import note, noted
-from fdabridge.r.mapping.origins import remembering, restoring
+from fdabridge.r.mapping.dispatch import reads, writes
+from fdabridge.r.origins import origin_as
 from fdabridge.r.tree import Value, Vector, named_list, numeric
+from fdabridge.spaces import Basis, Grid
 
 
-@remembering
+@reads("bifd")
 def read_bifd(value: Value) -> Bivariate:
     """Turn a ``bifd`` into a function of two arguments. Further axes stay as R has them."""
     fields = Fields(value, "bifd")
     coefs = fields.array("coefs", (2, 3, 4))
-    if note(fields.value, "pairs") and coefs.ndim == 4:
-        count = int(np.sqrt(2 * coefs.shape[3]))
+    count = int(np.sqrt(2 * coefs.shape[-1]))
+    if note(fields.value, "pairs") and coefs.shape[2:] == (1, count * (count + 1) // 2):
         rows, columns = np.tril_indices(count)
         pairs, coefs = coefs[:, :, 0], np.empty((*coefs.shape[:2], count, count))
         coefs[:, :, columns, rows] = pairs.swapaxes(0, 1)
@@ -32,9 +36,11 @@ def by_pairs(coefs: FloatArray) -> FloatArray:
     return coefs[:, :, *np.tril_indices(coefs.shape[2])][:, :, None]
 
 
-@restoring("bifd", read_bifd)
-def write_bifd(surface: Bivariate) -> Vector:
+@writes(Bivariate)
+def write_bifd(surface: Bivariate) -> Any:
     """Build a ``bifd``. The covariances of several variables go by pairs, as from ``var.fd``."""
+    if not all(isinstance(space, Basis | Grid) for space in (surface.first, surface.second)):
+        return NotImplemented
     coefs, names = surface.coefs, surface.names
     paired = coefs.ndim == 4 and np.array_equal(coefs, coefs.transpose(1, 0, 3, 2))
     argument = text(names.argument or "time")

@@ -9,6 +9,8 @@ from fdabridge.r.mapping.dispatch import to_tree
 from fdabridge.r.mapping.fd import write_fd
 from fdabridge.r.mapping.fdata_comp import write_comp
 from fdabridge.r.mapping.pca_fd import write_pca
+from fdabridge.r.mapping.state import with_state
+from fdabridge.r.origins import origin_as
 from fdabridge.r.tree import Vector, named_list
 from fdabridge.spaces import Grid
 
@@ -20,7 +22,8 @@ def as_fd(curves: FunctionalData) -> Vector:
 
 def as_pca_fd(fit: Any) -> Vector:
     """Mark a fit to go to R as a ``pca.fd``, even if it came as an ``fdata.comp``."""
-    return write_pca(as_decomposition(fit))
+    fit = as_decomposition(fit)
+    return origin_as(fit, "pca.fd") or with_state(write_pca(fit), fit)
 
 
 def as_fdata_comp(fit: Any, data: FunctionalData) -> Vector:

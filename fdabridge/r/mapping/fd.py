@@ -6,17 +6,20 @@ from fdabridge.data import FunctionalData
 from fdabridge.r.mapping.bases import carrier, read_basis, write_basis
 from fdabridge.r.mapping.fields import Fields
 from fdabridge.r.mapping.naming import (
+    note_labels,
+    noted_labels,
     note_names,
     numbered,
     read_fdnames,
     variable_texts,
     write_fdnames,
 )
-from fdabridge.r.mapping.origins import remembering, restoring
+from fdabridge.r.mapping.dispatch import reads, writes
+from fdabridge.r.origins import origin_as
 from fdabridge.r.tree import Value, Vector, label_texts, named_list, numeric
 
 
-@remembering
+@reads("fd")
 def read_fd(value: Value) -> FunctionalData:
     """Turn an ``fd`` into curves."""
     fields = Fields(value, "fd")
@@ -26,12 +29,14 @@ def read_fd(value: Value) -> FunctionalData:
         raise fields.error(f"$coefs has {len(coefs)} rows, but {basis!r} has size {basis.size}")
     coefs = coefs[None] if coefs.ndim == 1 else np.swapaxes(coefs, 0, 1)
     labels, names = read_fdnames(fields, coefs.shape)
+    labels = noted_labels(fields.value, labels)
     return FunctionalData(coefs, basis, labels, names=names, copy=False)
 
 
-@restoring("fd", read_fd)
 def write_fd(curves: FunctionalData) -> Vector:
     """Turn curves into an ``fd``. Those on a grid get a polygonal basis."""
+    if origin := origin_as(curves, "fd"):
+        return origin
     basis = write_basis(carrier(curves.space))
     coefs = curves.array("conversion to R")
     labels = label_texts(curves.labels) or numbered("reps ", len(coefs))
@@ -42,6 +47,5 @@ def write_fd(curves: FunctionalData) -> Vector:
         "basis": basis,
         "fdnames": write_fdnames(labels, curves.names, variables),
     }
-    return note_names(
-        named_list(fields, ["fd"]), curves.names, lambda new: read_fdnames(new, coefs.shape)[1]
-    )
+    result = note_labels(named_list(fields, ["fd"]), curves.labels)
+    return note_names(result, curves.names, lambda new: read_fdnames(new, coefs.shape)[1])

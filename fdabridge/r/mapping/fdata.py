@@ -1,4 +1,4 @@
-"""``fdata``, ``fdata2d`` and ``mfdata``: values on a grid. Both sides have a row for each curve."""
+"""``fdata`` and ``fdata2d``: values on a grid. Both sides have a row for each curve."""
 
 from typing import Any
 
@@ -7,6 +7,8 @@ import numpy as np
 from fdabridge.data import FunctionalData
 from fdabridge.r.mapping.fields import Fields, as_floats, elements, text
 from fdabridge.r.mapping.naming import (
+    note_labels,
+    noted_labels,
     note_names,
     numbered,
     read_fdata_names,
@@ -14,7 +16,8 @@ from fdabridge.r.mapping.naming import (
     with_noted_names,
 )
 from fdabridge.r.mapping.notes import grid_note, note, noted, read_grid
-from fdabridge.r.mapping.origins import remembering, restoring
+from fdabridge.r.mapping.dispatch import reads, writes
+from fdabridge.r.origins import origin_as
 from fdabridge.r.tree import (
     NUMBERS,
     Value,
@@ -28,7 +31,7 @@ from fdabridge.r.tree import (
 from fdabridge.spaces import Grid, ProductGrid
 
 
-@remembering
+@reads("fdata")
 def read_fdata(value: Value) -> FunctionalData:
     """Turn an ``fdata`` into curves, or an ``fdata2d`` into surfaces."""
     fields = Fields(value, "fdata")
@@ -42,7 +45,7 @@ def read_fdata(value: Value) -> FunctionalData:
             _read_axis(fields, points[0], limits[0], "grid", values.shape[1]),
             _read_axis(fields, points[1], limits[1], "second_grid", values.shape[2]),
         )
-    names = read_fdata_names(fields)
+    labels, names = noted_labels(fields.value, labels), read_fdata_names(fields)
     return FunctionalData(values, space, labels, names=names, copy=False)
 
 
@@ -68,9 +71,10 @@ def _read_axis(fields: Fields, points: Value, limits: Value, noted_as: str, size
     return read_grid(as_floats(points).ravel(), note(fields.value, noted_as), ends, points)
 
 
-@restoring("fdata", read_fdata)
 def write_fdata(curves: FunctionalData) -> Vector:
     """Turn one variable on a grid into an ``fdata``, or on a product grid into an ``fdata2d``."""
+    if origin := origin_as(curves, "fdata"):
+        return origin
     space, names = curves.space, curves.names
     values, labels = curves.array("conversion to R"), label_texts(curves.labels)
     main, ylab = text(names.title or "fdataobj"), text(names.value or "X(t)")
@@ -95,38 +99,4 @@ def write_fdata(curves: FunctionalData) -> Vector:
         result = noted(named_list(fields, ["fdata"]), grid=grid_note(space))
     else:
         raise ValueError(f"An fdata holds values on a grid, not {curves!r}. Use .to(points).")
-    return note_names(result, names, read_fdata_names)
-
-
-@remembering
-def read_mfdata(value: Value) -> Any:
-    """Join an ``mfdata`` into multivariate curves, or decline if its grids or curves differ."""
-    fields = Fields(value, "mfdata")
-    parts = [read_fdata(part) for part in elements(value)]
-    if not parts or any(
-        part.space != parts[0].space or len(part) != len(parts[0]) for part in parts
-    ):
-        return NotImplemented
-    first, variables = parts[0], fields.value.names
-    if not variables or variables == numbered("values ", len(parts)):
-        variables = None
-    names = first.names._replace(value=None, variables=tuple(map(str, variables or ())) or None)
-    return FunctionalData(
-        np.stack([part.coefs for part in parts], axis=2),
-        first.space,
-        first.labels,
-        names=with_noted_names(names, fields.value),
-        copy=False,
-    )
-
-
-@restoring("mfdata", read_mfdata)
-def write_mfdata(curves: FunctionalData) -> Vector:
-    """Turn several variables on a grid into an ``mfdata``: a list with an ``fdata`` for each."""
-    count, value = curves.n_variables, curves.names.value
-    parts: list[Value] = [write_fdata(curves.variable(index)) for index in range(count)]
-    attributes: dict[str, Value] = {
-        "names": character(variable_texts(curves.names, count)),
-        "class": character(["mfdata", "list"]),
-    }
-    return noted(Vector("list", parts, attributes), value=text(value) if value else None)
+    return note_names(note_labels(result, curves.labels), names, read_fdata_names)

@@ -3,10 +3,13 @@
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from fdabridge.data import Names
 from fdabridge.r.mapping.fields import Fields, element, elements, string, strings, text
-from fdabridge.r.mapping.notes import noted, noted_text
-from fdabridge.r.tree import Value, Vector, character, named_list
+from fdabridge.r.mapping.notes import note, noted, noted_text, python_note, read_python_note
+from fdabridge.r.tree import Value, Vector, character, label_texts, named_list
 
 # What R writes where the user gave no name.
 _PLACEHOLDERS = {
@@ -97,3 +100,22 @@ def note_names(target: Vector, names: Names, read: Callable[[Fields], Names]) ->
     found = read(Fields(target, "object"))
     lost = [name for name in _SINGLE_NAMES if getattr(names, name) and not getattr(found, name)]
     return noted(target, **{name: text(getattr(names, name)) for name in lost})
+
+
+def note_labels(target: Vector, labels: NDArray[Any] | None) -> Vector:
+    """Note labels that are not text, such as numbers or dates, since R holds only their text."""
+    if labels is None or all(label is None or isinstance(label, str) for label in labels):
+        return target
+    return noted(target, labels=python_note(labels))
+
+
+def noted_labels(source: Vector, texts: list[Any] | None) -> Any:
+    """Return the noted labels that R's texts stand for, in R's order, or else the texts."""
+    labels = read_python_note(note(source, "labels"))
+    if texts is None or not isinstance(labels, np.ndarray) or labels.ndim != 1:
+        return texts
+    written = label_texts(labels) or []
+    if written == texts:
+        return labels
+    places = {text: place for place, text in enumerate(written)}
+    return labels[[places[text] for text in texts]] if places.keys() >= set(texts) else texts

@@ -7,7 +7,8 @@ import numpy as np
 from fdabridge.data import FunctionalData
 from fdabridge.r.mapping.fd import read_fd, write_fd
 from fdabridge.r.mapping.fields import Fields, elements, flag, optional
-from fdabridge.r.mapping.origins import intact_origin, remembering, restoring
+from fdabridge.r.mapping.dispatch import reads, writes
+from fdabridge.r.origins import origin_as
 from fdabridge.r.objects import FdPar
 from fdabridge.r.tree import NUMBERS, Value, Vector, named_list, numeric
 from fdabridge.spaces import Constant, DifferentialOperator
@@ -16,7 +17,7 @@ from fdabridge.spaces import Constant, DifferentialOperator
 _ANY_RANGE = (-1e300, 1e300)
 
 
-@remembering
+@reads("Lfd")
 def read_operator(value: Value) -> DifferentialOperator:
     """Turn an ``Lfd``, or the order of a derivative, into an operator."""
     if isinstance(value, Vector) and value.kind in NUMBERS and value.shape == (1,):
@@ -31,9 +32,10 @@ def read_operator(value: Value) -> DifferentialOperator:
     )
 
 
+@writes(DifferentialOperator)
 def write_operator(operator: DifferentialOperator, domain: Any = None) -> Vector:
     """Turn an operator into an ``Lfd``."""
-    if origin := intact_origin(operator, "Lfd", read_operator):
+    if origin := origin_as(operator, "Lfd"):
         return origin
     if not all(isinstance(weight, FunctionalData) for weight in operator.functions):
         raise ValueError("R cannot run a Python function: give an operator's weights as curves.")
@@ -49,7 +51,7 @@ def write_operator(operator: DifferentialOperator, domain: Any = None) -> Vector
     )
 
 
-@remembering
+@reads("fdPar")
 def read_parameter(value: Value) -> FdPar:
     """Turn an ``fdPar`` into ours."""
     fields = Fields(value, "fdPar")
@@ -62,7 +64,7 @@ def read_parameter(value: Value) -> FdPar:
     )
 
 
-@restoring("fdPar", read_parameter)
+@writes(FdPar)
 def write_parameter(parameter: FdPar) -> Vector:
     """Turn ours into an ``fdPar``."""
     fields: dict[str, Value] = {

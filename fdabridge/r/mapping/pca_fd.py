@@ -1,4 +1,4 @@
-"""``pca.fd``. Fits on surfaces, which fda cannot hold, have its fields under a class of our own."""
+"""``pca.fd``. Fits that fda cannot hold, as on surfaces, have its fields under a class of our own."""
 
 from typing import Any
 
@@ -6,22 +6,35 @@ import numpy as np
 
 from fdabridge._utils.checks import FloatArray
 from fdabridge.data import FunctionalData
+from fdabridge.data.labels import as_labels
 from fdabridge.pca import Decomposition
-from fdabridge.pca.scoring import Projection
-from fdabridge.r.mapping.curves import read_curves, write_curves
+from fdabridge.pca.scoring import Projection, Unscorable
+from fdabridge.r.mapping import format1
+from fdabridge.r.mapping.curves import read_curves
+from fdabridge.r.mapping.dispatch import r_view, reads, writes
 from fdabridge.r.mapping.fd import write_fd
-from fdabridge.r.mapping.fields import Fields, flag, optional
-from fdabridge.r.mapping.notes import describes, grid_note, note, noted, noted_numbers, read_grid
-from fdabridge.r.mapping.origins import intact_origin, remembering
+from fdabridge.r.mapping.fields import Fields, flag
+from fdabridge.r.mapping.notes import (
+    describes,
+    grid_note,
+    note,
+    note_format,
+    noted,
+    noted_numbers,
+    read_grid,
+)
+from fdabridge.r.mapping.state import State
 from fdabridge.r.tree import NA_REAL, Value, Vector, label_texts, named_list, numeric
-from fdabridge.spaces import Grid, IntervalSpace, Polygonal
+from fdabridge.spaces import Basis, Grid, Polygonal, Space
 
 OTHER_FIT = "fdabridge.pca"
+# Loadings that are this close to inner products, beside their size, are inner products.
+_SAME_LOADINGS = 1e-7
 
 
-@remembering
+@reads("pca.fd", OTHER_FIT)
 def read_pca(value: Value) -> Decomposition:
-    """Turn a ``pca.fd`` into a decomposition that scores new curves."""
+    """Turn a ``pca.fd`` that R made or edited into a decomposition."""
     fields = Fields(value, "pca.fd")
     components, mean = (_curves(fields, name) for name in ("harmonics", "meanfd"))
     values, count = fields.vector("values"), len(components)
@@ -35,31 +48,50 @@ def read_pca(value: Value) -> Decomposition:
         if scores.shape[1] != count:
             raise fields.error(f"it has {count} harmonics, but $scores has shape {scores.shape}")
         scores, parts = (scores.sum(axis=2), scores) if scores.ndim == 3 else (scores, None)
-    centered, lam = (noted_numbers(fields.value, name) for name in ("centered", "lambda"))
-    loadings = noted_numbers(fields.value, "loadings")
+    centered = noted_numbers(fields.value, "centered")
+    rotation = fields.array("rotmat") if fields.has("rotmat") else None
     return Decomposition(
         mean,
         components,
         values[:count],
         shares[:count],
         scores,
-        labels=_labels(fields.dimnames("scores", 0)),
+        labels=None if scores is None else as_labels(fields.dimnames("scores", 0), len(scores)),
         centered=_was_centred(mean, components, scores)
         if centered is None
         else bool(centered.all()),
         spectrum=values[~np.isnan(values)],
         score_parts=parts,
-        lam=np.nan if lam is None else lam.item() if lam.size == 1 else lam,
-        rotation=fields.array("rotmat") if fields.has("rotmat") else None,
-        scoring=Projection(
-            loadings if np.shape(loadings) == (count, mean.coefs.size) else None,
-            note(fields.value, "scores_are_coefficients") is not None,
-        ),
+        rotation=rotation,
+        **_model(fields.value, mean, components, rotation),
     )
 
 
-def _labels(texts: list[Any] | None) -> Any:
-    return None if texts is None else np.array(texts, dtype=object)
+def _model(
+    source: Vector, mean: FunctionalData, components: FunctionalData, rotation: FloatArray | None
+) -> dict[str, Any]:
+    """Return the scoring model and lambda, as far as the notes still describe the fields."""
+    if note_format(source) == 1:
+        lam = noted_numbers(source, "lambda")
+        return {
+            "lam": np.nan if lam is None else lam.item() if lam.size == 1 else lam,
+            "scoring": format1.scoring(source, mean, components, rotation),
+        }
+    state, own = State.of(source), note(source, "own_scoring") is not None
+    coefficients = note(source, "scores_are_coefficients") is not None
+    described = ("harmonics", "meanfd", "values") if own else ("harmonics", "meanfd")
+    changed = [name for name in described if state and name in state.edited]
+    if state and not changed:
+        return state.fields(("lam", "search", "scoring"))
+    if not own:
+        return {"lam": np.nan, "scoring": Projection(None, coefficients)}
+    cause = (
+        f"${changed[0]} was changed in R, and the stored scoring model no longer describes it"
+        if changed
+        else "in R it was taken out of the result that held its scoring model"
+    )
+    reason = f"{cause}. Read the original file, and make the change in Python."
+    return {"lam": np.nan, "scoring": Unscorable(reason, coefficients)}
 
 
 def _curves(fields: Fields, name: str) -> FunctionalData:
@@ -78,18 +110,21 @@ def _was_centred(mean: FunctionalData, components: FunctionalData, scores: Any) 
     return bool(np.linalg.norm(found) <= np.linalg.norm(found - uncentred))
 
 
+def _fda_holds(space: Space) -> bool:
+    return isinstance(space, Basis) or (isinstance(space, Grid) and space.size > 1)
+
+
+@writes(Decomposition)
 def write_pca(fit: Decomposition) -> Vector:
     """Turn a decomposition into a ``pca.fd``. Curves on a grid get a polygonal basis."""
-    if origin := intact_origin(fit, "pca.fd", read_pca):
-        return origin
-    on_interval = isinstance(fit.components.space, IntervalSpace)
-    write = write_fd if on_interval else write_curves
+    for_fda = _fda_holds(fit.components.space) and _fda_holds(fit.mean.space)
+    write = write_fd if for_fda else r_view
     scores = fit.scores if fit.score_parts is None else fit.score_parts
     if scores is not None:
         scores = numeric(scores, dimnames=[label_texts(fit.labels), *[None] * (scores.ndim - 1)])
     fields: dict[str, Value] = {
         "harmonics": write(fit.components),
-        "values": numeric(all_values(fit) if on_interval else fit.eigenvalues),
+        "values": numeric(all_values(fit) if for_fda else fit.eigenvalues),
         "scores": scores,
         "varprop": numeric(fit.variance_ratio),
         "meanfd": write(fit.mean),
@@ -102,12 +137,11 @@ def write_pca(fit: Decomposition) -> Vector:
         if isinstance(curves.space, Grid)
     }
     return noted(
-        named_list(fields, ["pca.fd"] if on_interval else [OTHER_FIT, "list"]),
+        named_list(fields, ["pca.fd"] if for_fda else [OTHER_FIT, "list"]),
         centered=numeric(fit.centered),
         scores_are_coefficients=flag(True) if fit.scoring.gives_coefficients else None,
-        loadings=optional(_own_loadings(fit)),
+        own_scoring=None if _scores_by_inner_products(fit) else flag(True),
         **grids,
-        **{"lambda": numeric(fit.lam)},
     )
 
 
@@ -120,10 +154,11 @@ def all_values(fit: Decomposition) -> FloatArray:
     return np.append(fit.spectrum, np.full(missing, 0.0 if explained > 1 - 1e-12 else NA_REAL))
 
 
-def _own_loadings(fit: Decomposition) -> FloatArray | None:
-    """Return the loadings, if scores are not the inner products that a reader would assume."""
-    if not isinstance(fit.scoring, Projection) or fit.scoring.loadings is None:
-        return None
-    plain = fit.components.dual(fit.mean.space)
-    differ = np.abs(plain - fit.scoring.loadings).max(axis=1) > 1e-7 * np.abs(plain).max(axis=1)
-    return fit.scoring.loadings if differ.any() else None
+def _scores_by_inner_products(fit: Decomposition) -> bool:
+    """Tell whether scores are what a reader would assume from the harmonics alone."""
+    if type(fit.scoring) is not Projection:
+        return False
+    if (loadings := fit.scoring.loadings) is None:
+        return True
+    plain = fit.components.dual(fit.mean.direct_sum)
+    return bool((np.abs(plain - loadings).max(1) <= _SAME_LOADINGS * np.abs(plain).max(1)).all())

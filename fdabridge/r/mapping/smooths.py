@@ -8,12 +8,14 @@ from fdabridge.data import FunctionalData
 from fdabridge.r.mapping.fd import read_fd, write_fd
 from fdabridge.r.mapping.fields import Fields, optional
 from fdabridge.r.mapping.notes import noted, noted_numbers
-from fdabridge.r.mapping.origins import remembering, restoring
+from fdabridge.r.mapping.dispatch import reads, writes
+from fdabridge.r.origins import origin_as
 from fdabridge.r.tree import Value, Vector, named_list, numeric
 from fdabridge.smoothing import SmoothResult
+from fdabridge.spaces import Basis, Grid
 
 
-@remembering
+@reads("fdSmooth")
 def read_smooth(value: Value) -> SmoothResult:
     """Turn an ``fdSmooth`` into ours. R does not store its lambda, which is then NaN."""
     fields = Fields(value, "fdSmooth")
@@ -35,11 +37,13 @@ def read_smooth(value: Value) -> SmoothResult:
     )
 
 
-@restoring("fdSmooth", read_smooth)
-def write_smooth(result: SmoothResult) -> Vector:
+@writes(SmoothResult)
+def write_smooth(result: SmoothResult) -> Any:
     """Turn ours into an ``fdSmooth``."""
+    if not isinstance(result.data.space, Basis | Grid):
+        return NotImplemented
     source: Any = result.source
-    on_grid = isinstance(source, FunctionalData)
+    on_grid = isinstance(source, FunctionalData) and isinstance(source.space, Grid)
     fields: dict[str, Value] = {
         "fd": write_fd(result.data),
         "df": numeric(result.df),

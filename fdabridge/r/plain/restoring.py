@@ -3,7 +3,8 @@
 from math import prod
 from typing import Any
 
-from fdabridge.r.plain.containers import RDict, RList, origin_of
+from fdabridge.r.plain.containers import RDict, RList
+from fdabridge.r.origins import origin_of
 from fdabridge.r.plain.reading import read_plain
 from fdabridge.r.plain.writing import Convert, write_new
 from fdabridge.r.tree import Value, Vector, identical
@@ -34,7 +35,7 @@ def write_plain(obj: Any, convert: Convert) -> Value:
         kept.attributes = new.attributes | kept.attributes
         return kept
     origin = origin_of(obj)
-    if origin is None:
+    if not isinstance(origin, Vector):
         return new
     if identical(new, write_new(_read(origin), convert)):
         return origin

@@ -1,0 +1,64 @@
+"""The note that holds a result or an estimator whole, tied by digests to the fields that R sees."""
+
+from collections.abc import Collection
+from typing import Any
+
+from fdabridge.r.mapping.fields import element, string
+from fdabridge.r.mapping.notes import note, noted
+from fdabridge.r.storage import Decoder, Encoder, digest
+from fdabridge.r.tree import Value, Vector, character, named_list
+
+
+def with_state(view: Vector, result: Any, estimator: Any = None) -> Vector:
+    """Return R's view of a result with a note that holds all of it, and its estimator if any."""
+    encode = Encoder(view)
+    pairs = zip(view.names or (), view.values, strict=True)
+    state: dict[str, Value] = {
+        "digests": named_list({name: character([digest(value)]) for name, value in pairs}),
+        "result": encode(result),
+        "estimator": encode(estimator),
+        "parts": encode.parts,
+    }
+    return noted(Vector("list", view.values, {**view.attributes}), state=named_list(state))
+
+
+class State:
+    """What `with_state` stored with an object.
+
+    Attributes
+    ----------
+    edited : list of str
+        The fields that R has changed or removed since.
+    """
+
+    def __init__(self, view: Vector, state: Vector) -> None:
+        digests = state.get("digests")
+        names = (digests.names or []) if isinstance(digests, Vector) else []
+        self.edited = [n for n in names if digest(view.get(n)) != string(element(digests, n))]
+        intact = named_list({name: view.get(name) for name in names if name not in self.edited})
+        self._state, self._decode = state, Decoder(state.get("parts"), intact)
+
+    @classmethod
+    def of(cls, value: Value) -> "State | None":
+        """Return the state that an R value has, if any."""
+        if not (isinstance(value, Vector) and value.kind == "list"):
+            return None
+        state = note(value, "state")
+        return cls(value, state) if isinstance(state, Vector) and state.kind == "list" else None
+
+    def result(self) -> Any:
+        """Return the stored result, or the estimator if it has no result of its own."""
+        return self._decode(self._state.get("result") or self._state.get("estimator"))
+
+    def fields(self, names: Collection[str]) -> dict[str, Any]:
+        """Return some fields of the stored result."""
+        return self._decode(self._state.get("result"), only=names)
+
+    @property
+    def has_estimator(self) -> bool:
+        """Whether more than a result was stored."""
+        return self._state.get("estimator") is not None
+
+    def estimator(self) -> Any:
+        """Return the stored estimator."""
+        return self._decode(self._state.get("estimator"))
