@@ -1,7 +1,5 @@
 """The mapping, against objects that the real packages made. No R is needed."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -64,8 +62,8 @@ def test_an_imported_fdata_comp_gives_its_scores_back(recorded):
 
 def test_a_changed_object_does_not_go_back_as_it_came(recorded):
     fit = from_tree(recorded["fda"].get("exact").get("plain"))
-    assert_close(through_r_layout(replace(fit, scores=2 * fit.scores)).scores, 2 * fit.scores)
-    fit.mean.labels = np.array(["renamed"], dtype=object)
+    assert_close(through_r_layout(fit.replace(scores=2 * fit.scores)).scores, 2 * fit.scores)
+    fit = fit.replace(mean=fit.mean.replace(labels=["renamed"]))
     assert list(through_r_layout(fit).mean.labels) == ["renamed"]
 
 

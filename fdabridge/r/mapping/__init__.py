@@ -7,6 +7,7 @@ from fdabridge.r.mapping import (  # noqa: F401
     curves,
     fd,
     fdata,
+    fdata_comp,
     irregular,
     operators,
     pca_fd,

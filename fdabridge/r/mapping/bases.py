@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from fdabridge._utils.checks import FloatArray, check_count
-from fdabridge.r.mapping.fields import Fields, optional, string, text
-from fdabridge.r.mapping.notes import axis_note, note, noted, tied_clock
 from fdabridge.r.mapping.dispatch import reads, writes
-from fdabridge.r.origins import origin_as
+from fdabridge.r.mapping.fields import Fields, optional, string, text
 from fdabridge.r.mapping.format1 import untied_clock
+from fdabridge.r.mapping.notes import axis_note, note, noted, tied_clock
+from fdabridge.r.origins import origin_as
 from fdabridge.r.tree import Value, Vector, character, named_list, numeric
 from fdabridge.spaces import (
     Basis,

@@ -7,11 +7,10 @@ import numpy as np
 from fdabridge._utils.checks import FloatArray
 from fdabridge.data import Bivariate, Names
 from fdabridge.r.mapping.bases import carrier, read_basis, write_basis
+from fdabridge.r.mapping.dispatch import reads, writes
 from fdabridge.r.mapping.fields import Fields, flag, text
 from fdabridge.r.mapping.naming import note_names, with_noted_names
 from fdabridge.r.mapping.notes import note, noted
-from fdabridge.r.mapping.dispatch import reads, writes
-from fdabridge.r.origins import origin_as
 from fdabridge.r.tree import Value, Vector, named_list, numeric
 from fdabridge.spaces import Basis, Grid
 

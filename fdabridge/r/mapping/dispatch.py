@@ -12,23 +12,30 @@ from typing import Any, TypeVar, cast
 import numpy as np
 
 from fdabridge._utils.records import Immutable, Record
+from fdabridge.pca import Decomposition
 from fdabridge.r.mapping.notes import note, note_format
 from fdabridge.r.mapping.results import read_result, result_class, write_result
 from fdabridge.r.mapping.state import State, with_state
 from fdabridge.r.objects import FdPar, RBacked
 from fdabridge.r.origins import origin_of, remember
 from fdabridge.r.plain import read_plain, write_plain
-from fdabridge.r.results import RResult
+from fdabridge.r.results import FdSmooth, PcaFd, RResult
 from fdabridge.r.serialize import RFileError
 from fdabridge.r.storage import is_estimator
 from fdabridge.r.storage.classes import arguments_of
 from fdabridge.r.tree import Opaque, Value, Vector, named_list
+from fdabridge.smoothing import SmoothResult
 
 # Lists that nest deeper than this stay opaque, so that Python's stack is never the limit.
 DEEPEST_CONVERTED = 100
 #: The class of a result for which R has none: a list of its fields.
 RECORD = "fdabridge.record"
 OUR_TYPES = (Record, Immutable, FdPar, RBacked)
+# Whoever made a pca.fd or an fdSmooth, it also has R's names for its fields.
+_WITH_R_NAMES: dict[tuple[Any, ...], Callable[[Any], Any]] = {
+    (Decomposition, "pca.fd"): PcaFd.of,
+    (SmoothResult, "fdSmooth"): FdSmooth.of,
+}
 
 Reader = TypeVar("Reader", bound=Callable[[Any], Any])
 Writer = TypeVar("Writer", bound=Callable[[Any], Any])
@@ -124,6 +131,8 @@ def from_tree(value: Value, nested: bool = False, depth: int = 0) -> Any:
 def _read_object(value: Vector | Opaque, depth: int) -> Any:
     if (state := State.of(value)) and not state.edited:
         stored = state.result()
+        if named := _WITH_R_NAMES.get((type(stored), *value.classes)):
+            stored = named(stored)
         return remember(stored, value) if isinstance(stored, OUR_TYPES) else stored
     read = _reader(value, depth)
     return read(value) if read else NotImplemented

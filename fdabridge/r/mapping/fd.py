@@ -4,17 +4,17 @@ import numpy as np
 
 from fdabridge.data import FunctionalData
 from fdabridge.r.mapping.bases import carrier, read_basis, write_basis
+from fdabridge.r.mapping.dispatch import reads
 from fdabridge.r.mapping.fields import Fields
 from fdabridge.r.mapping.naming import (
     note_labels,
-    noted_labels,
     note_names,
+    noted_labels,
     numbered,
     read_fdnames,
     variable_texts,
     write_fdnames,
 )
-from fdabridge.r.mapping.dispatch import reads, writes
 from fdabridge.r.origins import origin_as
 from fdabridge.r.tree import Value, Vector, label_texts, named_list, numeric
 

@@ -5,18 +5,16 @@ from typing import Any
 import numpy as np
 
 from fdabridge.data import FunctionalData
+from fdabridge.r.mapping.dispatch import reads
 from fdabridge.r.mapping.fields import Fields, as_floats, elements, text
 from fdabridge.r.mapping.naming import (
     note_labels,
-    noted_labels,
     note_names,
+    noted_labels,
     numbered,
     read_fdata_names,
-    variable_texts,
-    with_noted_names,
 )
 from fdabridge.r.mapping.notes import grid_note, note, noted, read_grid
-from fdabridge.r.mapping.dispatch import reads, writes
 from fdabridge.r.origins import origin_as
 from fdabridge.r.tree import (
     NUMBERS,

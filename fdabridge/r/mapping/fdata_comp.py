@@ -8,6 +8,7 @@ from fdabridge.data import FunctionalData
 from fdabridge.pca import Decomposition
 from fdabridge.pca.decomposition import component_labels
 from fdabridge.pca.scoring import Projection
+from fdabridge.r.mapping.dispatch import reads, writes
 from fdabridge.r.mapping.fdata import read_fdata, write_fdata
 from fdabridge.r.mapping.fields import Fields, flag, string, strings, text
 from fdabridge.r.results.fdata_comp import R_FIELDS, FdataComp
@@ -18,6 +19,7 @@ from fdabridge.spaces import Grid
 _CURVES = ("mean", "basis", "rotation", "fdataobj", "fdataobj.cen", "fdata.est")
 
 
+@reads("fdata.comp")
 def read_comp(value: Value) -> Any:
     """Turn principal components into a decomposition, and decline partial least squares."""
     fields = Fields(value, "fdata.comp")
@@ -66,6 +68,7 @@ def _singular_values(fields: Fields, found: dict[str, Any]) -> Any:
     return singular * (usc_step(centred.space) if found["norm"] else 1.0)
 
 
+@writes(FdataComp)
 def write_fdata_comp(fit: FdataComp) -> Vector:
     """Lay out an ``fdata.comp`` from its fields."""
     present = (name for name in R_FIELDS if fit[name] is not None)
@@ -120,8 +123,3 @@ def write_comp(fit: Decomposition, data: FunctionalData) -> Vector:
         "u": scores / singular[:-1],
     }
     return write_fdata_comp(FdataComp.of(fields, fit.labels))
-
-
-def restored_comp(fit: Decomposition) -> Vector | None:
-    """Return the ``fdata.comp`` of a fit that is one."""
-    return write_fdata_comp(fit) if isinstance(fit, FdataComp) else None

@@ -14,7 +14,7 @@ from fdabridge._utils.checks import FloatArray
 from fdabridge.r.mapping.fields import as_floats, element, string, strings
 from fdabridge.r.serialize import RFileError
 from fdabridge.r.storage import Decoder, Encoder
-from fdabridge.r.tree import NUMBERS, Value, Vector, character, named_list, numeric
+from fdabridge.r.tree import NUMBERS, Value, Vector, named_list, numeric
 from fdabridge.spaces import Grid
 from fdabridge.spaces.axis import Clock
 

@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 
 from fdabridge.data import FunctionalData
+from fdabridge.r.mapping.dispatch import reads, writes
 from fdabridge.r.mapping.fd import read_fd, write_fd
 from fdabridge.r.mapping.fields import Fields, elements, flag, optional
-from fdabridge.r.mapping.dispatch import reads, writes
-from fdabridge.r.origins import origin_as
 from fdabridge.r.objects import FdPar
+from fdabridge.r.origins import origin_as
 from fdabridge.r.tree import NUMBERS, Value, Vector, named_list, numeric
 from fdabridge.spaces import Constant, DifferentialOperator
 

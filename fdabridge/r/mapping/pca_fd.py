@@ -1,13 +1,13 @@
-"""``pca.fd``. Fits that fda cannot hold, as on surfaces, have its fields under a class of our own."""
+"""``pca.fd``. Fits that fda cannot hold have its fields under a class of our own."""
 
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from fdabridge._utils.checks import FloatArray
 from fdabridge.data import FunctionalData
 from fdabridge.data.labels import as_labels
-from fdabridge.pca import Decomposition
+from fdabridge.pca import Decomposition, as_decomposition
 from fdabridge.pca.scoring import Projection, Unscorable
 from fdabridge.r.mapping import format1
 from fdabridge.r.mapping.curves import read_curves
@@ -24,12 +24,11 @@ from fdabridge.r.mapping.notes import (
     read_grid,
 )
 from fdabridge.r.mapping.state import State
-from fdabridge.r.tree import NA_REAL, Value, Vector, label_texts, named_list, numeric
+from fdabridge.r.results import PcaFd
+from fdabridge.r.tree import Value, Vector, label_texts, named_list, numeric
 from fdabridge.spaces import Basis, Grid, Polygonal, Space
 
 OTHER_FIT = "fdabridge.pca"
-# Loadings that are this close to inner products, beside their size, are inner products.
-_SAME_LOADINGS = 1e-7
 
 
 @reads("pca.fd", OTHER_FIT)
@@ -50,7 +49,7 @@ def read_pca(value: Value) -> Decomposition:
         scores, parts = (scores.sum(axis=2), scores) if scores.ndim == 3 else (scores, None)
     centered = noted_numbers(fields.value, "centered")
     rotation = fields.array("rotmat") if fields.has("rotmat") else None
-    return Decomposition(
+    return (PcaFd if "pca.fd" in fields.value.classes else Decomposition)(
         mean,
         components,
         values[:count],
@@ -82,7 +81,7 @@ def _model(
     described = ("harmonics", "meanfd", "values") if own else ("harmonics", "meanfd")
     changed = [name for name in described if state and name in state.edited]
     if state and not changed:
-        return state.fields(("lam", "search", "scoring"))
+        return state.fields(("lam", "penalty", "search", "variable_weights", "scoring"))
     if not own:
         return {"lam": np.nan, "scoring": Projection(None, coefficients)}
     cause = (
@@ -117,6 +116,7 @@ def _fda_holds(space: Space) -> bool:
 @writes(Decomposition)
 def write_pca(fit: Decomposition) -> Vector:
     """Turn a decomposition into a ``pca.fd``. Curves on a grid get a polygonal basis."""
+    fit = as_decomposition(fit)
     for_fda = _fda_holds(fit.components.space) and _fda_holds(fit.mean.space)
     write = write_fd if for_fda else r_view
     scores = fit.scores if fit.score_parts is None else fit.score_parts
@@ -124,7 +124,7 @@ def write_pca(fit: Decomposition) -> Vector:
         scores = numeric(scores, dimnames=[label_texts(fit.labels), *[None] * (scores.ndim - 1)])
     fields: dict[str, Value] = {
         "harmonics": write(fit.components),
-        "values": numeric(all_values(fit) if for_fda else fit.eigenvalues),
+        "values": numeric(PcaFd.of(fit).values if for_fda else fit.eigenvalues),
         "scores": scores,
         "varprop": numeric(fit.variance_ratio),
         "meanfd": write(fit.mean),
@@ -145,20 +145,7 @@ def write_pca(fit: Decomposition) -> Vector:
     )
 
 
-def all_values(fit: Decomposition) -> FloatArray:
-    """Return R's one value for each basis function: NA if it was not computed, unless it is 0."""
-    if fit.spectrum is None or fit.rotation is not None:
-        return fit.eigenvalues
-    explained = fit.spectrum.sum() * fit.variance_ratio[0] / fit.eigenvalues[0]
-    missing = max(0, fit.components.coefs[0].size - len(fit.spectrum))
-    return np.append(fit.spectrum, np.full(missing, 0.0 if explained > 1 - 1e-12 else NA_REAL))
-
-
 def _scores_by_inner_products(fit: Decomposition) -> bool:
     """Tell whether scores are what a reader would assume from the harmonics alone."""
-    if type(fit.scoring) is not Projection:
-        return False
-    if (loadings := fit.scoring.loadings) is None:
-        return True
-    plain = fit.components.dual(fit.mean.direct_sum)
-    return bool((np.abs(plain - loadings).max(1) <= _SAME_LOADINGS * np.abs(plain).max(1)).all())
+    plain = isinstance(fit.scoring, Projection) and fit.variable_weights is None
+    return plain and cast(Projection, fit.scoring).is_inner_product(fit)

@@ -5,14 +5,17 @@ from typing import Any
 import numpy as np
 
 from fdabridge.data import FunctionalData
+from fdabridge.r.mapping.dispatch import reads, writes
 from fdabridge.r.mapping.fd import read_fd, write_fd
 from fdabridge.r.mapping.fields import Fields, optional
-from fdabridge.r.mapping.notes import noted, noted_numbers
-from fdabridge.r.mapping.dispatch import reads, writes
-from fdabridge.r.origins import origin_as
-from fdabridge.r.tree import Value, Vector, named_list, numeric
+from fdabridge.r.mapping.notes import noted_numbers
+from fdabridge.r.results import FdSmooth
+from fdabridge.r.tree import Value, named_list, numeric
 from fdabridge.smoothing import SmoothResult
 from fdabridge.spaces import Basis, Grid
+from fdabridge.spaces.axis import as_points
+
+_ARRAYS = ("argvals", "y", "beta", "y2cMap")
 
 
 @reads("fdSmooth")
@@ -25,8 +28,9 @@ def read_smooth(value: Value) -> SmoothResult:
         values = values[None] if values.ndim == 1 else values.swapaxes(0, 1)
         if values.shape[:2] == (len(curves), len(points)):
             source = FunctionalData(values, points, curves.labels, names=curves.names)
+    # Format 1 noted lambda. Since then it is in the state, which an edit in R makes void.
     lam = noted_numbers(fields.value, "lambda")
-    return SmoothResult(
+    result = SmoothResult(
         curves,
         (np.nan if fields.has("penmat") else 0.0) if lam is None else lam.item(),
         df.item() if len(df) == 1 else df,
@@ -35,24 +39,25 @@ def read_smooth(value: Value) -> SmoothResult:
         penalty=fields.array("penmat") if fields.has("penmat") else None,
         source=source,
     )
+    return FdSmooth.of(result, **{name: fields.array(name) for name in _ARRAYS if fields.has(name)})
 
 
 @writes(SmoothResult)
 def write_smooth(result: SmoothResult) -> Any:
-    """Turn ours into an ``fdSmooth``."""
+    """Turn ours into an ``fdSmooth``, or decline if the curves are not in one basis."""
     if not isinstance(result.data.space, Basis | Grid):
         return NotImplemented
-    source: Any = result.source
-    on_grid = isinstance(source, FunctionalData) and isinstance(source.space, Grid)
+    smooth = FdSmooth.of(result)
+    points = None if smooth.argvals is None else as_points(smooth.argvals)
     fields: dict[str, Value] = {
-        "fd": write_fd(result.data),
-        "df": numeric(result.df),
-        "gcv": numeric(result.gcv),
-        "beta": None,
-        "SSE": numeric(result.sse),
-        "penmat": optional(result.penalty_matrix()),
-        "y2cMap": optional(result.coefficient_map()),
-        "argvals": numeric(source.space.points[:, None]) if on_grid else None,
-        "y": numeric(source.array("conversion to R").swapaxes(0, 1)) if on_grid else None,
+        "fd": write_fd(smooth.data),
+        "df": numeric(smooth.df),
+        "gcv": numeric(smooth.gcv),
+        "beta": optional(smooth.beta),
+        "SSE": numeric(smooth.sse),
+        "penmat": optional(smooth.penmat),
+        "y2cMap": optional(smooth.y2cMap),
+        "argvals": None if points is None else numeric(points.reshape(len(points), -1)),
+        "y": optional(smooth.y),
     }
-    return noted(named_list(fields, ["fdSmooth"]), **{"lambda": numeric(result.lam)})
+    return named_list(fields, ["fdSmooth"])

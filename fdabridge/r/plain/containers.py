@@ -1,11 +1,8 @@
 """Python values that remember the R attributes which they have no place for."""
 
 import copy
-import weakref
 from types import MappingProxyType
 from typing import Any, Self
-
-from fdabridge.r.tree import Vector
 
 
 class RList(list[Any]):

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from fdabridge.r.plain.containers import RDict, RList
 from fdabridge.r.origins import remember
+from fdabridge.r.plain.containers import RDict, RList
 from fdabridge.r.tree import NA_INTEGER, NUMBERS, Opaque, Value, Vector
 
 #: In a DataFrame's ``attrs``: it stands for a matrix, not for a data frame.

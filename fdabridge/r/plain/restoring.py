@@ -3,8 +3,8 @@
 from math import prod
 from typing import Any
 
-from fdabridge.r.plain.containers import RDict, RList
 from fdabridge.r.origins import origin_of
+from fdabridge.r.plain.containers import RDict, RList
 from fdabridge.r.plain.reading import read_plain
 from fdabridge.r.plain.writing import Convert, write_new
 from fdabridge.r.tree import Value, Vector, identical

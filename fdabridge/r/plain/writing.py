@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from fdabridge._utils.frames import as_pandas
 from fdabridge.r.plain.containers import RList
 from fdabridge.r.plain.reading import MATRIX, SECONDS
 from fdabridge.r.tree import (
@@ -45,6 +46,7 @@ def write_new(obj: Any, convert: Convert) -> Value:
         return shaped(
             _flat((obj.A if isinstance(obj, np.matrix) else obj).ravel("F"), convert), obj.shape
         )
+    obj = as_pandas(obj)
     if (pd := sys.modules.get("pandas")) is not None:
         if isinstance(obj, pd.DataFrame):
             return _table(obj, convert)

@@ -120,7 +120,10 @@ def arguments_of(obj: Any) -> Arguments | None:
         names = ("labels", "offsets", "points", "values", "domain", "names", "clock")
         return {name: getattr(obj, name) for name in names}
     if isinstance(obj, DirectSum):
-        return {"parts": dict(zip(obj.names, obj.parts, strict=True)), "interleaved": obj.interleaved}
+        return {
+            "parts": dict(zip(obj.names, obj.parts, strict=True)),
+            "interleaved": obj.interleaved,
+        }
     if not isinstance(obj, Immutable):
         return None
     # Each other class keeps its constructor's arguments under their names.

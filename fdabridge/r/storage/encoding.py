@@ -171,7 +171,9 @@ class Encoder:
         if (pd := sys.modules.get("pandas")) is None:
             return None
         if isinstance(obj, pd.DataFrame):
-            return self._list("DataFrame", [[own for _, own in obj.items()], obj.index, obj.columns])
+            return self._list(
+                "DataFrame", [[own for _, own in obj.items()], obj.index, obj.columns]
+            )
         if isinstance(obj, pd.Series | pd.Index):
             values = obj.array if isinstance(obj.dtype, pd.CategoricalDtype) else obj.to_numpy()
             if isinstance(obj, pd.Index):
