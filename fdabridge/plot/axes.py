@@ -1,11 +1,9 @@
 """Making axes or checking those that the user passes, and naming them."""
 
-from collections.abc import Sequence
 from math import ceil
 from typing import Any
 
 import numpy as np
-from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.colorbar import Colorbar
 from numpy.typing import NDArray
@@ -17,8 +15,6 @@ from fdabridge.plot.style import SMALL, literal, tidy
 SINGLE_SIZE = (5.2, 3.6)
 PANEL_SIZE = (3.3, 2.7)
 MOST_PANELS = 64
-_LEGEND_ROWS = 14
-_LEGEND_INSIDE = 6
 
 
 def panels(
@@ -79,36 +75,6 @@ def name_panel(ax: Axes, data: FunctionalData, variable: int, value: str | None 
     if data.n_variables > 1:
         unit = f"\n{literal(names.value)}" if names.value else ""
         ax.set_ylabel(variable_name(data.names, variable) + unit)
-
-
-def add_legend(ax: Axes, handles: Sequence[Artist], title: str | None = None, **place: Any) -> None:
-    """Add entries to the legend. A long one stands beside the axes, where it hides nothing."""
-    earlier = ax.get_legend()
-    texts = [str(handle.get_label()) for handle in handles]
-    if earlier is not None:
-        kept = [
-            (handle, text.get_text())
-            for handle, text in zip(earlier.legend_handles, earlier.get_texts(), strict=True)
-            if handle is not None and text.get_text() not in texts
-        ]
-        handles = [*(handle for handle, _ in kept), *handles]
-        texts = [*(text for _, text in kept), *texts]
-    if len(handles) > _LEGEND_INSIDE:
-        columns = ceil(len(handles) / _LEGEND_ROWS)
-        place = {"loc": "upper left", "bbox_to_anchor": (1, 1), "ncols": columns}
-    # matplotlib would drop a label that starts with an underscore, so the texts are set after.
-    legend = ax.legend(
-        handles,
-        ["label"] * len(handles),
-        title=title,
-        fontsize=SMALL,
-        title_fontsize=SMALL,
-        edgecolor="none",
-        framealpha=0.75,
-        **({"loc": "best"} | place),
-    )
-    for text, label in zip(legend.get_texts(), texts, strict=True):
-        text.set_text(label)
 
 
 def add_colourbar(mappable: Any, axes: Any, label: str | None = None) -> Colorbar:

@@ -9,7 +9,7 @@ from fdabridge.pca.bootstrap import Bootstrap
 from fdabridge.plot.axes import name_panel, panels, returned
 from fdabridge.plot.clocks import positions
 from fdabridge.plot.images import draw_surfaces
-from fdabridge.plot.legends import clear_legend, entry, trace
+from fdabridge.plot.legends import add_legend, entry
 from fdabridge.plot.sampling import shared_points
 from fdabridge.plot.selection import chosen_components, component_name, room_for
 from fdabridge.plot.style import (
@@ -47,19 +47,17 @@ def components(fit: Any, which: Any = None, *, ax: Any = None) -> Any:
         {"color": colour, "linestyle": DASHES[at % len(DASHES)]}
         for at, colour in enumerate(colours(len(chosen)))
     ]
-    spots = []
     for variable, panel in enumerate(axes):
         x = positions(panel.xaxis, clock, points)
         for row, look in zip(values[:, :, variable], looks, strict=True):
             panel.plot(x, row, linewidth=LINE_WIDTH, **look)
         zero_line(panel)
         name_panel(panel, curves, variable, "Component")
-        spots.append(trace(x, values[:, :, variable]))
     handles = [
         entry(name, look["color"], linestyle=look["linestyle"])
         for name, look in zip(names, looks, strict=True)
     ]
-    clear_legend(axes, spots, handles)
+    add_legend(axes, handles)
     return returned(axes)
 
 
@@ -84,7 +82,6 @@ def modes(fit: Any, which: Any = None, *, scale: float = 2.0, ax: Any = None) ->
         (f"+ {scale:g} sd", 1, RED, "--"),
         (f"− {scale:g} sd", -1, BLUE, ":"),
     ]
-    spots = []
     for place, panel in enumerate(axes):
         variable, column = divmod(place, len(chosen))
         x = positions(panel.xaxis, clock, points)
@@ -95,10 +92,7 @@ def modes(fit: Any, which: Any = None, *, scale: float = 2.0, ax: Any = None) ->
             panel.plot(x, row, color=colour, linestyle=dashes, linewidth=LINE_WIDTH)
         set_title(panel, component_name(fit, chosen[column]))
         name_panel(panel, fit.mean, variable)
-        spots.append(trace(x, rows))
-    clear_legend(
-        axes, spots, [entry(name, colour, linestyle=dashes) for name, _, colour, dashes in lines]
-    )
+    add_legend(axes, [entry(name, colour, linestyle=dashes) for name, _, colour, dashes in lines])
     return returned(axes)
 
 
@@ -120,7 +114,6 @@ def bands(
     limits = result.bands(points, level, simultaneous=simultaneous)
     middle, lower, upper = map(np.atleast_3d, (fit.components(points), *limits))
     axes = panels(ax, variables * len(chosen), len(chosen) if variables > 1 else None)
-    spots = []
     for place, panel in enumerate(axes):
         variable, column = divmod(place, len(chosen))
         x = positions(panel.xaxis, clock, points)
@@ -130,7 +123,6 @@ def bands(
         zero_line(panel)
         set_title(panel, component_name(fit, chosen[column]))
         name_panel(panel, fit.components, variable, "Component")
-        spots.append(trace(x, rows))
     kind = f"{level:.0%} {'simultaneous' if simultaneous else 'pointwise'}"
-    clear_legend(axes, spots, [entry(kind, BLUE, linewidth=7, alpha=BAND_ALPHA)])
+    add_legend(axes, [entry(kind, BLUE, linewidth=7, alpha=BAND_ALPHA)])
     return returned(axes)

@@ -1,82 +1,62 @@
-"""Legends that hide no curve. matplotlib's own search is slow on many, and blind to an image."""
+"""Legends: inside a lone panel, where matplotlib finds the place, or else beside the panels."""
 
 from collections.abc import Sequence
+from math import ceil
 from typing import Any
 
 import numpy as np
 from matplotlib.artist import Artist
-from matplotlib.axes import Axes
+from matplotlib.legend import Legend
 from matplotlib.lines import Line2D
 
-from fdabridge._utils.checks import FloatArray
-from fdabridge.plot.axes import add_legend
-from fdabridge.plot.style import LINE_WIDTH, literal
+from fdabridge.plot.style import BAND_ALPHA, BLUE, LINE_WIDTH, SMALL, literal
 
-# Where each place lies, as shares of the room that the legend leaves.
-_PLACES = {
-    "upper right": (1, 1),
-    "upper left": (0, 1),
-    "lower right": (1, 0),
-    "lower left": (0, 0),
-    "lower center": (0.5, 0),
-    "upper center": (0.5, 1),
-    "center right": (1, 0.5),
-    "center left": (0, 0.5),
-}
-_MARGIN = 0.025
-_MOST_HIDDEN = 0.001
-_MOST_TRACED = 300
+_MOST_INSIDE, _MOST_ROWS = 4, 14
 
 
-def entry(label: Any, colour: Any, **style: Any) -> Line2D:
+def entry(label: object, colour: Any, **style: Any) -> Line2D:
     """Return a line that stands only in a legend."""
     return Line2D([], [], label=literal(label), color=colour, **{"linewidth": LINE_WIDTH} | style)
 
 
-def trace(x: FloatArray, values: FloatArray) -> FloatArray:
-    """Return (m, 2) spots along some of the curves, so close that no legend fits between them."""
-    even = np.linspace(x[0], x[-1], 80)
-    some = values[:: len(values) // _MOST_TRACED + 1]
-    heights = np.ravel([np.interp(even, x, row) for row in some])
-    return np.column_stack([np.tile(even, len(some)), heights])
+def band_entry(label: object, colour: Any = BLUE) -> Line2D:
+    """Return what stands for a band in a legend."""
+    return entry(label, colour, linewidth=7, alpha=BAND_ALPHA, solid_capstyle="butt")
 
 
-def clear_legend(
-    axes: Sequence[Axes] | Any,
-    spots: Sequence[FloatArray],
-    handles: Sequence[Artist],
-    title: str | None = None,
+def add_legend(
+    axes: Any, handles: Sequence[Artist], title: str | None = None, *, beside: bool = False
 ) -> None:
-    """Put a legend in the first panel that has room among its spots, or else beside the last."""
+    """Add entries to the legend of one Axes or of several.
+
+    Ask for ``beside`` where a panel is full, or holds collections, which matplotlib cannot avoid.
+    """
     if not handles:
         return
-    for ax, ink in zip(axes, spots, strict=True):
-        earlier = ax.get_legend()
-        add_legend(ax, handles, title, loc="upper left")
-        legend = ax.get_legend()
-        if legend.get_bbox_to_anchor() is not ax.bbox:
-            place = None
-        else:
-            place = _free_place(ax, legend.get_window_extent().size / ax.bbox.size, ink)
-        if place and earlier is None:
-            legend.set_loc(place)
-            return
-        if earlier is not None:
-            # The spots of the earlier plot are not known, so no place inside is sure to be free.
-            add_legend(ax, handles, title, loc="upper left", bbox_to_anchor=(1, 1))
-            return
-        legend.remove()
-    add_legend(axes[-1], handles, title, loc="upper left", bbox_to_anchor=(1, 1))
+    axes = np.ravel(axes)
+    ax = max(axes, key=lambda panel: tuple(panel.get_position(original=True).max.round(3)))
+    entries = {} if ax.get_legend() is None else _entries(ax.get_legend())
+    new = [(str(handle.get_label()), handle) for handle in handles]
+    pairs = [*(pair for pair in entries.items() if pair[0] not in dict(new)), *new]
+    place: dict[str, Any] = {"loc": "best"}
+    if beside or len(axes) > 1 or len(pairs) > _MOST_INSIDE:
+        columns = ceil(len(pairs) / _MOST_ROWS)
+        place = {"loc": "upper left", "bbox_to_anchor": (1, 1), "ncols": columns}
+    # matplotlib would drop a label that starts with an underscore, so the texts are set after.
+    legend = ax.legend(
+        [handle for _, handle in pairs],
+        ["label"] * len(pairs),
+        title=title,
+        fontsize=SMALL,
+        title_fontsize=SMALL,
+        edgecolor="none",
+        framealpha=0.75,
+        **place,
+    )
+    for text, (label, _) in zip(legend.get_texts(), pairs, strict=True):
+        text.set_text(label)
 
 
-def _free_place(ax: Axes, size: FloatArray, spots: FloatArray) -> str | None:
-    # Asking for the limits makes matplotlib bring them up to date.
-    ax.get_xlim(), ax.get_ylim()
-    shares = (ax.transData - ax.transAxes).transform(spots)
-    room = 1 - 2 * _MARGIN - size
-    hidden = {}
-    for place, anchor in _PLACES.items():
-        corner = _MARGIN + room * anchor
-        hidden[place] = ((shares > corner - 0.01) & (shares < corner + size + 0.01)).all(1).sum()
-    best = min(hidden, key=hidden.__getitem__)
-    return best if room.min() > 0 and hidden[best] <= _MOST_HIDDEN * len(spots) else None
+def _entries(legend: Legend) -> dict[str, Artist]:
+    pairs = zip(legend.get_texts(), legend.legend_handles, strict=True)
+    return {text.get_text(): handle for text, handle in pairs if handle is not None}

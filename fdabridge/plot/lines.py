@@ -12,7 +12,7 @@ from fdabridge.data import FunctionalData
 from fdabridge.plot.density import Density
 from fdabridge.plot.groups import Groups
 from fdabridge.plot.sampling import drawn_values, interval
-from fdabridge.plot.style import LINE_WIDTH
+from fdabridge.plot.style import BAND_ALPHA, BLUE, LINE_WIDTH
 
 _MOST_LINES = 500
 # Only separate lines are thinned to the resolution by matplotlib, and long curves need that.
@@ -64,6 +64,19 @@ def draw_paths(
     lines.set_rasterized(len(paths) > MOST_VECTOR_MARKS)
     ax.add_collection(lines)
     ax.autoscale_view()
+
+
+def draw_band(
+    ax: Axes,
+    x: FloatArray,
+    lower: FloatArray,
+    middle: FloatArray,
+    upper: FloatArray,
+    colour: Any = BLUE,
+) -> None:
+    """Draw a curve within its band."""
+    ax.fill_between(x, lower, upper, color=colour, alpha=BAND_ALPHA, linewidth=0)
+    ax.plot(x, middle, color=colour, linewidth=LINE_WIDTH)
 
 
 def draw_dots(ax: Axes, spots: FloatArray, colours: FloatArray) -> None:

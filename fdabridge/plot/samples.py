@@ -16,7 +16,7 @@ from fdabridge.plot.axes import name_axes, name_panel, panels, returned, single
 from fdabridge.plot.clocks import positions
 from fdabridge.plot.groups import Groups, as_groups, one_group
 from fdabridge.plot.images import draw_surfaces
-from fdabridge.plot.legends import clear_legend, entry, trace
+from fdabridge.plot.legends import add_legend, entry
 from fdabridge.plot.lines import draw_dots, draw_paths, draw_sample, is_crowded
 from fdabridge.plot.sampling import drawn_values, interval, require_drawable, variables
 from fdabridge.plot.style import PALETTE, literal, set_title
@@ -76,7 +76,6 @@ def curves(
         raise ValueError("Means need groups that are categories. Bin the values, as pd.cut does.")
     axes = panels(ax, data.n_variables)
     colouring, handles = _colouring(data, given, axes[0], style)
-    spots = []
     for variable, (panel, sample) in enumerate(zip(axes, variables(data), strict=True)):
         x = positions(panel.xaxis, space.clock, space.sample_points())
         draw_sample(
@@ -93,10 +92,9 @@ def curves(
             _draw_observations(panel, source, variable, colouring)
         panel.set_xmargin(0.01)
         name_panel(panel, data, variable)
-        spots.append(trace(x, drawn_values(sample[:: len(sample) // 300 + 1])))
     if data.names.title:
         set_title(axes[0], literal(data.names.title))
-    clear_legend(axes, spots, handles, colouring.title)
+    add_legend(axes, handles, colouring.title)
     colouring.add_scale(axes)
     return returned(axes)
 
@@ -173,7 +171,7 @@ def _irregular_curves(data: IrregularData, groups: Any, ax: Any, style: dict[str
     draw_paths(ax, paths, colouring.colours[colouring.codes], **style)
     _draw_observations(ax, data, 0, colouring)
     name_axes(ax, data.names)
-    clear_legend([ax], [spots], handles, colouring.title)
+    add_legend(ax, handles, colouring.title)
     colouring.add_scale(ax)
     return ax
 

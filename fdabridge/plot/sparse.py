@@ -11,7 +11,7 @@ from fdabridge.pca.latent.model import Model, as_subjects
 from fdabridge.plot.axes import add_colourbar, name_axes, panels, returned, single
 from fdabridge.plot.clocks import positions
 from fdabridge.plot.images import draw_map
-from fdabridge.plot.legends import clear_legend, entry, trace
+from fdabridge.plot.legends import add_legend, entry
 from fdabridge.plot.sampling import shared_points
 from fdabridge.plot.style import (
     BAND_ALPHA,
@@ -49,7 +49,7 @@ def trajectories(
     ]
     points, clock = shared_points(fit.mean)
     lower, upper = fit.scoring.bands(data, points, level, simultaneous)
-    axes, spots = panels(ax, len(data)), []
+    axes = panels(ax, len(data))
     for panel, subject, low, high in zip(axes, data, lower, upper, strict=True):
         x = positions(panel.xaxis, clock, points)
         panel.fill_between(x, low, high, color=BLUE, alpha=BAND_ALPHA, linewidth=0)
@@ -66,14 +66,13 @@ def trajectories(
         name_axes(panel, data.names)
         if ax is None and panel is not axes[0]:
             panel.sharey(axes[0])
-        spots.append(trace(x, np.array([low, high, (low + high) / 2, fit.mean(points)[0]])))
     axes[0].autoscale()
     handles = [
         entry("fitted", BLUE),
         entry(f"{level:.0%} band", BLUE, linewidth=7, alpha=BAND_ALPHA),
         entry("mean", MUTED, linestyle="--", linewidth=1),
     ]
-    clear_legend(axes, spots, handles)
+    add_legend(axes, handles)
     return returned(axes)
 
 

@@ -12,7 +12,7 @@ from fdabridge.plot.axes import add_colourbar, name_panel, panels, returned, sin
 from fdabridge.plot.clocks import positions
 from fdabridge.plot.groups import one_group
 from fdabridge.plot.images import draw_map
-from fdabridge.plot.legends import clear_legend, entry, trace
+from fdabridge.plot.legends import add_legend, entry
 from fdabridge.plot.lines import draw_paths
 from fdabridge.plot.sampling import interval
 from fdabridge.plot.style import BLUE, INK, RED, colour_scale, literal
@@ -59,7 +59,7 @@ def boxplot(
 ) -> Any:
     """Draw the functional boxplot. ``method`` and ``options`` are `functional_boxplot`'s."""
     box = functional_boxplot(data, method, **options)
-    axes, spots = panels(ax, data.n_variables), []
+    axes = panels(ax, data.n_variables)
     rows = np.atleast_3d(np.array([box.median, *box.central, *box.whiskers]))
     count = int(box.outliers.sum())
     for variable, panel in enumerate(axes):
@@ -82,7 +82,6 @@ def boxplot(
             )
             own = np.vstack([own, outlying])
         name_panel(panel, data, variable)
-        spots.append(trace(x, own))
     handles = [
         entry("median", INK, linewidth=2),
         entry("deepest half", BLUE, linewidth=7, alpha=0.35),
@@ -96,5 +95,5 @@ def boxplot(
             else f"outliers ({count})"
         )
         handles.append(entry(text, RED, linestyle="--", linewidth=0.9))
-    clear_legend(axes, spots, handles)
+    add_legend(axes, handles)
     return returned(axes)

@@ -7,9 +7,9 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from fdabridge.pca import as_decomposition
-from fdabridge.plot.axes import add_legend, single
+from fdabridge.plot.axes import single
 from fdabridge.plot.groups import as_groups, one_group
-from fdabridge.plot.legends import clear_legend, entry
+from fdabridge.plot.legends import add_legend, entry
 from fdabridge.plot.lines import MOST_VECTOR_MARKS, mixed_order
 from fdabridge.plot.selection import chosen_components, component_name
 from fdabridge.plot.style import BLUE, INK, LINE_WIDTH, MARKERS, MUTED, RED, zero_line
@@ -31,7 +31,7 @@ def scree(fit: Any, which: Any = None, *, ax: Any = None) -> Axes:
     ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     ax.yaxis.set_major_formatter(PercentFormatter(1))
     handles = [entry("cumulative", INK, marker="o", markersize=4), entry("each", BLUE, linewidth=7)]
-    add_legend(ax, handles, loc="center right")
+    add_legend(ax, handles)
     return ax
 
 
@@ -95,7 +95,7 @@ def scores(
         entry(name, colouring.colours[at], marker=MARKERS[at * shaped], linestyle="", markersize=5)
         for at, name in enumerate(colouring.names)
     ]
-    clear_legend([ax], [spots], handles, colouring.title)
+    add_legend(ax, handles, colouring.title)
     colouring.add_scale(ax)
     _tag(ax, spots, names, labels)
     return ax

@@ -12,8 +12,9 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
-from fdabridge._utils.checks import EPSILON, FloatArray, IntArray
+from fdabridge._utils.checks import EPSILON, FloatArray, IntArray, Matrix
 from fdabridge.smoothing.search import Terms
 
 # Two refinements converge while the squared condition number is below this.
@@ -46,7 +47,7 @@ class Batch(NamedTuple):
             return (self.weights * residuals) @ self.design
         return ((self.weights * residuals)[:, None] @ self.design)[:, 0]
 
-    def weighted_designs(self) -> tuple[FloatArray, IntArray]:
+    def weighted_designs(self) -> tuple[FloatArray, IntArray, Matrix]:
         """Return the distinct matrices √W·A, and which of them each curve has."""
         first = which = np.arange(len(self.weights))
         if self.design.ndim == 2:
@@ -151,10 +152,11 @@ def band_of(matrix: FloatArray, width: int) -> FloatArray:
     return np.column_stack([np.pad(np.diagonal(matrix, k), (0, k)) for k in range(width)])
 
 
-def band_products(design: FloatArray, width: int) -> FloatArray:
-    """Return the band of the outer product of each row of a design: (size, width, points)."""
+def band_products(design: FloatArray, width: int) -> Matrix:
+    """Return the band of the outer product of each row of a design: (size × width, points)."""
     padded = np.pad(design.T, ((0, width), (0, 0)))
-    return np.stack([design.T * padded[k : k + design.shape[1]] for k in range(width)], axis=1)
+    band = np.stack([design.T * padded[k : k + design.shape[1]] for k in range(width)], axis=1)
+    return sparse.csr_array(band.reshape(-1, len(design)))
 
 
 class BandedEquations:
@@ -197,22 +199,22 @@ class BandedEquations:
         found[:size] /= self._pivots
         for j in reversed(range(size)):
             found[j] -= np.einsum("kc,kc->c", self._lower[j], found[j + 1 : j + 1 + reach])
-        return found[:size].T
+        return np.ascontiguousarray(found[:size].T)
 
     @cached_property
     def _inverse(self) -> FloatArray:
         """The band of the inverse by Takahashi's recurrence, with entries off the diagonal doubled."""
         size, reach, count = self._lower.shape
-        band = np.empty((size, reach + 1, count))
-        window = np.zeros((reach + 1, reach + 1, count))
+        # Row j holds the entries j − reach to j + reach, so a square on the diagonal is a slant.
+        rows = np.zeros((size + reach, 2 * reach + 1, count))
+        flat, length = rows.reshape(-1, count), 2 * reach
         for j in reversed(range(size)):
-            window[1:, 1:] = window[:-1, :-1].copy()
-            row = -np.einsum("lc,lkc->kc", self._lower[j], window[1:, 1:])
-            window[0, 1:] = window[1:, 0] = row
-            window[0, 0] = 1 / self._pivots[j] - np.einsum("kc,kc->c", self._lower[j], row)
-            band[j] = window[0]
-        band[:, 1:] *= 2
-        return band
+            start = (j + 1) * (length + 1) + reach - 1
+            square = flat[start : start + reach * length].reshape(reach, length, count)
+            row = -np.einsum("lc,lkc->kc", self._lower[j], square[:, 1 : reach + 1])
+            rows[j, reach + 1 :] = square[:, 0] = row
+            rows[j, reach] = 1 / self._pivots[j] - np.einsum("kc,kc->c", self._lower[j], row)
+        return rows[:size, reach:] * np.r_[1, [2] * reach][:, None]
 
     @property
     def df(self) -> FloatArray:
@@ -223,6 +225,6 @@ class BandedEquations:
         """Return the gains at the points that have this design."""
         stiffer = BandedEquations(self._products, self._penalty * (1 + LAMBDA_STEP))
         outer = band_products(probes, self._products.shape[1])
-        total, less = (np.tensordot(outer, e._inverse, ((0, 1), (0, 1))) for e in (self, stiffer))
+        total, less = (outer.T @ e._inverse.reshape(outer.shape[0], -1) for e in (self, stiffer))
         bias = (total - less) / LAMBDA_STEP
         return Gains((total - bias).max(axis=0), bias.max(axis=0))

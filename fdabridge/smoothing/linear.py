@@ -142,7 +142,8 @@ def _search_own(request: Request, problems: Sequence[OwnPoints]) -> LambdaSearch
         return LambdaSearch(lams, criterion_values(criterion, terms), criterion)
 
     def errors_at(some: FloatArray) -> FloatArray:
-        return criterion_values(criterion, [problem.terms_at(some) for problem in banded])
+        terms = [problem.terms_at(some, with_df=criterion == "GCV") for problem in banded]
+        return criterion_values(criterion, terms)
 
     if request.lams is not None:
         few = np.array_split(lams, -(-len(lams) // 4))

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fdabridge._utils.blocks import map_rows, reduce_rows
-from fdabridge._utils.checks import FloatArray, IntArray
+from fdabridge._utils.checks import FloatArray, IntArray, Matrix
 from fdabridge._utils.threads import parallel_map
 from fdabridge.data import FunctionalData
 from fdabridge.data.irregular import IrregularData
@@ -22,7 +22,7 @@ from fdabridge.smoothing.equations import (
 )
 from fdabridge.smoothing.gaps import CurveFits, probe_points
 from fdabridge.smoothing.search import Terms, spanning
-from fdabridge.smoothing.shared_points import free_constant
+from fdabridge.smoothing.shared_points import SMALL_RESIDUAL, free_constant
 from fdabridge.spaces import BSpline, IntervalSpace, PenaltyLike
 from fdabridge.spaces.spectrum import penalty_spectrum
 
@@ -127,8 +127,9 @@ def _solve(
     batch: Batch, equations: DenseEquations | BandedEquations, refinements: int
 ) -> tuple[FloatArray, FloatArray]:
     """Return coefficients and residuals. Refinement wins back the digits that squaring costs."""
-    coefs, residuals = np.zeros((len(batch.values), batch.design.shape[-1])), batch.values
-    for _ in range(1 + refinements):
+    coefs = equations.solve(batch.project(batch.values))
+    residuals = batch.values - batch.fitted(coefs)
+    for _ in range(refinements):
         coefs += equations.solve(batch.project(residuals) - equations.penalty_gradient(coefs))
         residuals = batch.values - batch.fitted(coefs)
     return coefs, residuals
@@ -216,8 +217,8 @@ class OwnGaps(OwnPoints):
             self._rows = np.concatenate([self._rows, self._weights], axis=1)
         super().__init__(coordinates, data.points, self._weights.mean() * len(data.points))
         basis, penalty = coordinates.basis, coordinates.penalty
-        if isinstance(basis, BSpline) and len(data) >= FEWEST_BANDED:
-            self._width = min(basis.order, basis.size)
+        if isinstance(basis, BSpline) and len(data) >= FEWEST_BANDED and basis.size > basis.order:
+            self._width = max(basis.order, 2)
             self._penalty = np.zeros((basis.size,) * 2)
             if penalty is not None:
                 self._penalty = dense(basis.penalty(penalty))
@@ -226,6 +227,10 @@ class OwnGaps(OwnPoints):
     @cached_property
     def _design(self) -> FloatArray:
         return self.coordinates.basis.evaluate(self._points)
+
+    @cached_property
+    def _outer(self) -> Matrix:
+        return band_products(self._design, self._width)
 
     def _observations(self, block: FloatArray) -> Observations:
         values, own = np.hsplit(block, [len(self._points)])
@@ -248,25 +253,27 @@ class OwnGaps(OwnPoints):
         own = self.coordinates
         if lams.max() * own.roughness[-1] > LARGEST_STIFFNESS * own.density(self._total_weight):
             return None
-        products = np.tensordot(band_products(self._design, self._width), batch.weights, (2, 1))
+        products = (self._outer @ batch.weights.T).reshape(own.basis.size, self._width, -1)
         found = [BandedEquations(products, lam * self._penalty) for lam in lams]
         return found if all(equations.sound.all() for equations in found) else None
 
-    def _banded_terms(self, block: FloatArray, lams: FloatArray) -> Terms:
+    def _banded_terms(self, block: FloatArray, lams: FloatArray, with_df: bool) -> Terms:
         own, batch = self.coordinates, self._batch(self._observations(block), self._design)
         found = self._banded(batch, lams)
         if found is None:
             return self._block_terms(block, lams)
-        right, (errors, penalties, df, log_det) = (
-            batch.project(batch.values),
-            np.empty((4, len(lams))),
-        )
+        right = batch.project(batch.values)
+        total = np.vdot(batch.weights * batch.values, batch.values)
+        errors, penalties, df, log_det = np.full((4, len(lams)), np.nan)
         for at, equations in enumerate(found):
             coefs = equations.solve(right)
-            residuals = batch.values - batch.fitted(coefs)
-            errors[at] = np.einsum("ij,ij,ij->", batch.weights, residuals, residuals)
             penalties[at] = np.vdot(coefs, equations.penalty_gradient(coefs))
-            df[at], log_det[at] = equations.df.sum(), equations.log_det()
+            errors[at] = total - np.vdot(coefs, right) - penalties[at]
+            if errors[at] < SMALL_RESIDUAL * total:
+                errors[at] = np.vdot(batch.weights, (batch.values - batch.fitted(coefs)) ** 2)
+            log_det[at] = equations.log_det()
+            if with_df:
+                df[at] = equations.df.sum()
         # In the penalty's functions, det⁺(I − H) = det(λP₊) det(NᵀWN) / det(AᵀWA + λP).
         free = self._design @ own.functions[:, : own.n_free]
         free_products = np.tensordot(batch.weights, free[:, :, None] * free[:, None, :], 1)
@@ -277,9 +284,9 @@ class OwnGaps(OwnPoints):
         contrasts = count - own.n_free * len(block)
         return Terms(errors, errors + penalties, count - df, log_det, count, contrasts)
 
-    def terms_at(self, lams: FloatArray) -> Terms:
-        """Return the criteria's terms at a few positive lambdas, by the banded form."""
-        terms = partial(self._banded_terms, lams=lams)
+    def terms_at(self, lams: FloatArray, with_df: bool) -> Terms:
+        """Return the criteria's terms at a few positive lambdas, by the banded form. Only GCV needs df."""
+        terms = partial(self._banded_terms, lams=lams, with_df=with_df)
         return reduce_rows(terms, Terms.plus, self._rows, BANDED_ROWS)
 
     def _block_fit(self, block: FloatArray, lam: float) -> FloatArray:

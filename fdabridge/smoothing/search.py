@@ -101,13 +101,13 @@ def descend(
 ) -> LambdaSearch:
     """Go downhill from one of the increasing candidates, until both its neighbours are worse."""
     known: dict[int, float] = {}
-    best, stride = start, 1
-    while stride:
-        near = {max(best - stride, 0), best, min(best + stride, len(lams) - 1)}
-        if new := sorted(near - known.keys()):
-            known.update(zip(new, errors_at(lams[new]), strict=True))
-        least = min(known, key=known.__getitem__)
-        best, stride = least, stride // 2 if least == best else 2 * stride
+    best, stride = start, 2
+    while {max(best - 1, 0), best, min(best + 1, len(lams) - 1)} - known.keys():
+        near = np.clip(best + np.array([-stride, -1, 0, 1, stride]), 0, len(lams) - 1)
+        new = sorted(set(near.tolist()) - known.keys())
+        known.update(zip(new, errors_at(lams[new]), strict=True))
+        best = min(known, key=known.__getitem__)
+        stride = 2 * stride if best in (min(known), max(known)) else max(stride // 2, 2)
     tried = sorted(known)
     return LambdaSearch(lams[tried], np.array([known[at] for at in tried]), criterion)
 
