@@ -17,8 +17,8 @@ from fdabridge.registration.descent import (
     minimise,
     roughness,
 )
-from fdabridge.registration.lattice import elastic_start, lattice_size, mutual_paths, warp_size
 from fdabridge.registration.sample import Sample
+from fdabridge.registration.start import ElasticStart, choose_start
 from fdabridge.registration.tables import centred, look_up, look_up_with_slope, unit_nodes
 
 CRITERIA = ("eigenvalue", "squares")
@@ -55,11 +55,11 @@ class ContinuousAligner(Aligner):
     template: FloatArray
     criterion: str
     lam: float
-    cells: int
+    start: ElasticStart
 
     def search(self, tables: FloatArray, max_iter: int) -> Minimum:
         """Return the coefficients of each curve's h."""
-        size = warp_size(self.cells)
+        size = self.start.size
         family = WarpFamily.of_cosines(size, unit_nodes(tables.shape[2]))
         penalty = self.lam * roughness(size)
 
@@ -68,7 +68,7 @@ class ContinuousAligner(Aligner):
             jacobian = family.jacobian(coefs)[:, :, None] * slopes[:, None]
             return misfit(values, jacobian, self.template, self.criterion).penalised(coefs, penalty)
 
-        elastic = elastic_start(tables, self.template, self.cells, inverse=False)
+        elastic = self.start.coefs(tables, self.template, inverse=False)
         starts = (elastic, np.zeros_like(elastic))
         return best_of([minimise(criterion, start, max_iter, 1e-8, TOLERANCE) for start in starts])
 
@@ -82,11 +82,12 @@ def fit_continuous(
 ) -> Aligner:
     """Return the mean of the registered curves, or a target's table, as a template."""
     tables = sample.tables
-    cells, lam = lattice_size(tables), DEFAULT_LAMBDA if lam is None else lam
+    start, paths = choose_start(tables, target)
+    lam = DEFAULT_LAMBDA if lam is None else lam
     if target is not None:
-        return ContinuousAligner(target, criterion, lam, cells)
+        return ContinuousAligner(target, criterion, lam, start)
     nodes = unit_nodes(tables.shape[2])
-    paths = look_up(mutual_paths(tables, cells)[:, None], nodes[None])[:, 0]
-    first = ContinuousAligner(look_up(tables, paths).mean(axis=0)[None], criterion, lam, cells)
+    paths = look_up(paths[:, None], nodes[None])[:, 0]
+    first = ContinuousAligner(look_up(tables, paths).mean(axis=0)[None], criterion, lam, start)
     warps = centred(cosine_warps(first.search(tables, 3).coefs)(nodes))
     return first.replace(template=look_up(tables, warps).mean(axis=0)[None])

@@ -25,9 +25,6 @@ STEPS = np.array(
 LATTICE_NUMBERS = 2**22
 COARSEST, FINEST = 32, 256
 CELLS_A_FEATURE = 2.0
-# For a path that only starts a search, little is lost by ignoring faint features and staying
-# straight, and noise is not chased.
-SOFTNESS, STIFFNESS = 0.2, 0.3
 
 
 def lattice_size(tables: FloatArray) -> int:
@@ -51,7 +48,8 @@ def root_slopes(tables: FloatArray, softness: float = 0.0) -> FloatArray:
     return velocity / np.sqrt(np.sqrt(squares + floor))
 
 
-def _unit(roots: FloatArray) -> FloatArray:
+def unit_roots(roots: FloatArray) -> FloatArray:
+    """Scale each curve's square-root slope to a mean square of 1."""
     return roots / np.sqrt((roots**2).sum(axis=1, keepdims=True).mean(axis=2, keepdims=True))
 
 
@@ -61,7 +59,7 @@ def best_paths(roots: FloatArray, template: FloatArray, cells: int, stiffness: f
     ``stiffness`` rewards ∫√h′, which keeps a warp straight where the curve is level.
     """
     rows = max(1, LATTICE_NUMBERS // (len(STEPS) * (cells + 1) ** 2))
-    roots, template = _unit(roots), _unit(template)
+    roots, template = unit_roots(roots), unit_roots(template)
     blocks = (roots[start : start + rows] for start in range(0, len(roots), rows))
     return np.vstack([_trace(_totals(block, template, cells, stiffness)) for block in blocks])
 
@@ -125,7 +123,7 @@ def karcher_mean(roots: FloatArray, cells: int, stiffness: float, rounds: int) -
 
     The first template is the curve most like the others: a plain mean has lost their features.
     """
-    unit = _unit(roots)
+    unit = unit_roots(roots)
     template = roots[[np.einsum("ivk,vk->i", unit, unit.mean(axis=0)).argmax()]]
     for _ in range(rounds):
         warps = centred(best_paths(roots, template, cells, stiffness))
@@ -138,18 +136,3 @@ def smooth_paths(paths: FloatArray, size: int, inverse: bool) -> FloatArray:
     nodes = paths.shape[1]
     family = WarpFamily.of_cosines(size, unit_nodes(nodes))
     return nearest_coefs(family, invert(paths, nodes) if inverse else paths, 1e-7 * roughness(size))
-
-
-def elastic_start(
-    tables: FloatArray, template: FloatArray, cells: int, inverse: bool
-) -> FloatArray:
-    """Return coefficients that align the main features, to start a search for a finer warp."""
-    roots, target = root_slopes(tables, SOFTNESS), root_slopes(template, SOFTNESS)
-    return smooth_paths(best_paths(roots, target, cells, STIFFNESS), warp_size(cells), inverse)
-
-
-def mutual_paths(tables: FloatArray, cells: int) -> FloatArray:
-    """Return centred paths that align the main features of curves with each other."""
-    roots = root_slopes(tables, SOFTNESS)
-    template = karcher_mean(roots, cells, STIFFNESS, rounds=1)
-    return centred(best_paths(roots, template, cells, STIFFNESS))

@@ -1,6 +1,7 @@
 """The default method: a model in which both the heights and the timing of curves are random.
 
-    y(t) = μ(g(t)) + Σₖ ξₖ φₖ(g(t)) + noise,    g = h⁻¹ = ∫exp W / ∫₀¹ exp W,    W = Σⱼ cⱼ √2 cos πjt.
+    y(t) = μ(g(t)) + Σₖ ξₖ φₖ(g(t)) + noise,
+    g = h⁻¹ = ∫₀ᵗ exp W / ∫₀¹ exp W,    W = Σⱼ cⱼ √2 cos πjt.
 
 The φₖ are a constant, the template, and a few components of the aligned curves, so a difference in
 height need not be explained by a warp (Kneip and Ramsay, 2008). The model is warped and the data
@@ -21,8 +22,8 @@ from fdabridge.registration.descent import (
     best_of,
     minimise,
 )
-from fdabridge.registration.lattice import elastic_start
 from fdabridge.registration.sample import Sample
+from fdabridge.registration.start import ElasticStart
 from fdabridge.registration.tables import locate
 
 #: The degrees of freedom of the prior on a curve's noise level.
@@ -43,12 +44,7 @@ class MixedAligner(Aligner):
     noise: FloatArray
     #: How many neighbouring residuals are worth one independent residual.
     redundancy: float
-    cells: int
-
-    @property
-    def size(self) -> int:
-        """The number of coefficients of a warp."""
-        return len(self.mean) - len(self.functions) + 1
+    start: ElasticStart
 
     def criterion(self, family: WarpFamily, sample: Sample) -> Criterion:
         """Return minus twice the log posterior of (c, ξ)."""
@@ -79,11 +75,11 @@ class MixedAligner(Aligner):
         return best_of(minima)
 
     def align(self, sample: Sample, max_iter: int) -> Alignment:
-        elastic = elastic_start(sample.tables, self.functions[:1], self.cells, inverse=True)
-        usual = np.broadcast_to(self.mean[: self.size], elastic.shape)
-        family = WarpFamily.of_cosines(self.size, sample.times)
+        elastic = self.start.coefs(sample.tables, self.functions[:1], inverse=True)
+        usual = np.broadcast_to(self.mean[: self.start.size], elastic.shape)
+        family = WarpFamily.of_cosines(self.start.size, sample.times)
         found = self.search(family, sample, [elastic, usual], max_iter)
-        return Alignment(cosine_warps(found.coefs[:, : self.size]).inverse(), found.converged)
+        return Alignment(cosine_warps(found.coefs[:, : self.start.size]).inverse(), found.converged)
 
 
 class IdentityAligner(Aligner):

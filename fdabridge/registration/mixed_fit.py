@@ -12,24 +12,19 @@ import numpy as np
 from fdabridge._utils.checks import FloatArray
 from fdabridge.registration.aligner import Aligner
 from fdabridge.registration.descent import Minimum, WarpFamily, minimise
-from fdabridge.registration.lattice import (
-    elastic_start,
-    lattice_size,
-    mutual_paths,
-    smooth_paths,
-    warp_size,
-)
+from fdabridge.registration.lattice import smooth_paths
 from fdabridge.registration.mixed import (
     TOLERANCE,
     IdentityAligner,
     MixedAligner,
     least_squares,
-    linearise,
 )
 from fdabridge.registration.sample import Sample
+from fdabridge.registration.start import ElasticStart, choose_start
 from fdabridge.registration.tables import invert, look_up, unit_nodes
 
-ROUNDS, STEPS_A_ROUND = 4, 2
+ROUNDS, WARM_UP_ROUNDS, STEPS_A_ROUND = 4, 2, 2
+UNALIGNED_VARIANCE = 0.03
 # Components that hold less than these shares of the first one, or of the template, are mostly
 # what is left of the misalignment. So are those beyond the first few: they would keep it there.
 SHARE_OF_FIRST, SHARE_OF_TEMPLATE = 0.02, 1e-3
@@ -40,22 +35,56 @@ PRIOR_CURVES = 10.0
 LEAST_NOISE = 1e-3
 
 
+class _Fit(NamedTuple):
+    """A model, the modes of the curves that it was learnt from, and their residual variances."""
+
+    model: MixedAligner
+    modes: Minimum
+    variances: FloatArray
+
+    def cost(self, sample: Sample, redundancy: float) -> float:
+        """Return minus twice the log evidence for a curve, by Laplace's approximation."""
+        model, modes = self.model, self.modes
+        points = np.bincount(sample.variable, sample.seen.mean(axis=0)) / redundancy
+        deviations = modes.coefs - model.mean
+        distance = np.vecdot(deviations @ np.linalg.inv(model.covariance), deviations)
+        volume = np.linalg.slogdet(modes.hessian @ model.covariance)[1]
+        return float(points @ np.log(self.variances) + np.mean(distance + volume))
+
+
 def fit_mixed(sample: Sample, target: FloatArray | None) -> Aligner:
     """Return the model of a sample, around its own mean or a target's table."""
+    start, paths = choose_start(sample.tables, target)
+    family = WarpFamily.of_cosines(start.size, sample.times)
+    coefs = smooth_paths(paths, start.size, inverse=True)
+    fit = _learn(sample, target, start, family, coefs)
+    if start.blur:
+        # The curves did not agree, so the elastic start may have matched noise. Try without it.
+        fits = [fit, _learn(sample, target, start, family, np.zeros_like(coefs))]
+        redundancy = max(one.model.redundancy for one in fits)
+        fit = min(fits, key=lambda one: one.cost(sample, redundancy))
+    if target is None and _heights_suffice(fit, sample):
+        return IdentityAligner()
+    return fit.model
+
+
+def _learn(
+    sample: Sample,
+    target: FloatArray | None,
+    start: ElasticStart,
+    family: WarpFamily,
+    coefs: FloatArray,
+) -> _Fit:
     from scipy.linalg import block_diag
 
-    cells, nodes = lattice_size(sample.tables), sample.tables.shape[2]
-    size = warp_size(cells)
-    if target is None:
-        coefs = smooth_paths(mutual_paths(sample.tables, cells), size, inverse=True)
-    else:
-        coefs = elastic_start(sample.tables, target, cells, inverse=True)
-    family = WarpFamily.of_cosines(size, sample.times)
+    (count, size), nodes = coefs.shape, sample.tables.shape[2]
     on_nodes = WarpFamily.of_cosines(size, unit_nodes(nodes))
-    uncertainty = np.zeros((size, size))
-    for _ in range(ROUNDS):
+    # Curves that are not yet aligned get room to move, and no components to take up their phase.
+    warm_up = 0 if coefs.any() else WARM_UP_ROUNDS
+    uncertainty = count * UNALIGNED_VARIANCE * np.diag(_brownian(size)) * bool(warm_up)
+    for number in range(warm_up + ROUNDS):
         aligned = look_up(sample.tables, invert(on_nodes.values(coefs), nodes))
-        functions = _amplitude_functions(aligned, target)
+        functions = _amplitude_functions(aligned, target, MOST_COMPONENTS * (number >= warm_up))
         scores, residuals = least_squares(functions, family.values(coefs), sample)
         mean = coefs.mean(axis=0) if target is None else np.zeros(size)
         noise = _variances(residuals, sample)
@@ -65,15 +94,14 @@ def fit_mixed(sample: Sample, target: FloatArray | None) -> Aligner:
             block_diag(_warp_covariance(coefs - mean, uncertainty), _score_covariance(scores)),
             noise,
             _redundancy(residuals / np.sqrt(noise)[sample.variable]),
-            cells,
+            start,
         )
-        start = np.hstack([coefs, scores])
-        found = minimise(model.criterion(family, sample), start, STEPS_A_ROUND, TOLERANCE)
-        coefs = found.coefs[:, :size]
-        uncertainty = np.linalg.inv(found.hessian)[:, :size, :size].sum(axis=0)
-    if target is None and _heights_suffice(model, found, family, sample):
-        return IdentityAligner()
-    return model
+        both = np.hstack([coefs, scores])
+        modes = minimise(model.criterion(family, sample), both, STEPS_A_ROUND, TOLERANCE)
+        coefs = modes.coefs[:, :size]
+        uncertainty = np.linalg.inv(modes.hessian)[:, :size, :size].sum(axis=0)
+    residuals = least_squares(functions, family.values(coefs), sample)[1]
+    return _Fit(model, modes, _variances(residuals, sample))
 
 
 class _Amplitude(NamedTuple):
@@ -108,14 +136,14 @@ def _amplitude(curves: FloatArray, target: FloatArray | None) -> _Amplitude:
     )
 
 
-def _amplitude_functions(aligned: FloatArray, target: FloatArray | None) -> FloatArray:
+def _amplitude_functions(aligned: FloatArray, target: FloatArray | None, most: int) -> FloatArray:
     """Return μ and the φₖ."""
     amplitude = _amplitude(aligned, target)
     least = max(
         SHARE_OF_FIRST * amplitude.variances.max(initial=0),
         SHARE_OF_TEMPLATE * amplitude.basic[0].var(axis=1).sum(),
     )
-    return amplitude.functions(min(int(np.sum(amplitude.variances > least)), MOST_COMPONENTS))
+    return amplitude.functions(min(int(np.sum(amplitude.variances > least)), most))
 
 
 def _variances(residuals: FloatArray, sample: Sample) -> FloatArray:
@@ -125,16 +153,22 @@ def _variances(residuals: FloatArray, sample: Sample) -> FloatArray:
 
 
 def _redundancy(residuals: FloatArray) -> float:
-    """Return the sum of squared autocorrelations: 1 for noise, more for a smooth misfit."""
-    power = np.abs(np.fft.rfft(residuals, axis=1)) ** 2 + 1e-100
-    spectrum = (power / power.mean(axis=1, keepdims=True)).mean(axis=0)
-    return max(1.0, float((spectrum**2).mean()) / (1 + 1 / len(residuals)))
+    """Return the integrated autocorrelation: 1 for noise, and more for a smooth misfit."""
+    power = np.abs(np.fft.rfft(residuals, 2 * residuals.shape[1])) ** 2 + 1e-100
+    lagged = np.fft.irfft((power / power.mean(axis=1, keepdims=True)).mean(axis=0))
+    lagged = lagged[: residuals.shape[1]] / lagged[0]
+    return float(2 * lagged @ np.cumprod(lagged > 0) - 1)
+
+
+def _brownian(size: int) -> FloatArray:
+    """Return the variances of the cosine coefficients of a random walk, up to a factor."""
+    return np.arange(1.0, size + 1) ** -2
 
 
 def _warp_covariance(deviations: FloatArray, uncertainty: FloatArray) -> FloatArray:
     count, size = deviations.shape
     scatter = deviations.T @ deviations + uncertainty
-    brownian = np.arange(1.0, size + 1) ** -2
+    brownian = _brownian(size)
     level = np.trace(scatter) / count / brownian.sum() + 1e-8
     return (scatter + PRIOR_CURVES * level * np.diag(brownian)) / (count + PRIOR_CURVES)
 
@@ -145,26 +179,25 @@ def _score_covariance(scores: FloatArray) -> FloatArray:
     return moments + (np.trace(moments) / size / count + 1e-6) * np.eye(size)
 
 
-def _heights_suffice(
-    model: MixedAligner, found: Minimum, family: WarpFamily, sample: Sample
-) -> bool:
+def _heights_suffice(fit: _Fit, sample: Sample) -> bool:
     """Tell whether components of the unaligned curves fit as well as the model with its warps.
 
     They may be as many as the model's φₖ. Each further one must halve the residual variance,
     since enough components imitate any warp.
     """
-    points = sample.seen.sum(axis=1).mean()
-    fitted = linearise(model.functions, family, sample, found.coefs)[0]
-    hat = np.eye(len(model.mean)) - np.linalg.inv(found.hessian) @ np.linalg.inv(model.covariance)
+    model, points = fit.model, sample.seen.sum(axis=1).mean()
+    hat = np.eye(len(model.mean)) - np.linalg.inv(fit.modes.hessian) @ np.linalg.inv(model.covariance)
     used = np.mean(2 * np.einsum("ijj->i", hat) - np.einsum("ijk,ikj->i", hat, hat))
-    with_warps = _variances((fitted - sample.values) * sample.seen, sample) / max(points - used, 1)
+    used = min(used * model.redundancy, points / 2)
+    with_warps = fit.variances / (points - used)
 
     unaligned = _amplitude(sample.tables, None)
     allowed = len(model.functions) - len(unaligned.basic)
     for rank in range(len(unaligned.components) + 1):
         functions = unaligned.functions(rank)
         residuals = least_squares(functions, sample.times[None], sample)[1]
-        without = _variances(residuals, sample) / max(points - len(functions) + 1, 1)
+        used = min((len(functions) - 1) * model.redundancy, points / 2)
+        without = _variances(residuals, sample) / (points - used)
         if np.mean(without / with_warps) * 2 ** max(rank - allowed, 0) < 1.02:
             return True
     return False
