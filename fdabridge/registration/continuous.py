@@ -13,7 +13,7 @@ from fdabridge.registration.descent import (
     Minimum,
     Quadratic,
     WarpFamily,
-    best_of,
+    best_start,
     minimise,
     roughness,
 )
@@ -24,6 +24,7 @@ from fdabridge.registration.tables import centred, look_up, look_up_with_slope, 
 CRITERIA = ("eigenvalue", "squares")
 DEFAULT_LAMBDA = 1e-2
 TOLERANCE = 1e-5
+TRIAL_STEPS = 6
 
 
 def misfit(
@@ -69,8 +70,8 @@ class ContinuousAligner(Aligner):
             return misfit(values, jacobian, self.template, self.criterion).penalised(coefs, penalty)
 
         elastic = self.start.coefs(tables, self.template, inverse=False)
-        starts = (elastic, np.zeros_like(elastic))
-        return best_of([minimise(criterion, start, max_iter, 1e-8, TOLERANCE) for start in starts])
+        start = best_start(criterion, [elastic, np.zeros_like(elastic)], min(max_iter, TRIAL_STEPS))
+        return minimise(criterion, start, max_iter, 1e-8, TOLERANCE)
 
     def align(self, sample: Sample, max_iter: int) -> Alignment:
         found = self.search(sample.tables, max_iter)

@@ -1,6 +1,7 @@
 """Smooth warps h = ∫₀ᵗ exp W / ∫₀¹ exp W (Ramsay and Li, 1998), and a solver for many at once."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -38,10 +39,10 @@ class WarpFamily:
         integral = CubicSpline(nodes, np.eye(len(nodes))).antiderivative()
         self._cumulative, self._total = integral(times).T.copy(), integral(1.0)
 
-    @classmethod
-    def of_cosines(cls, size: int, times: FloatArray) -> "WarpFamily":
+    @staticmethod
+    def of_cosines(size: int, times: FloatArray) -> "WarpFamily":
         """Return the family of the first ``size`` cosines."""
-        return cls(cosines(unit_nodes(3 * size + 1), size), times)
+        return _cosine_family(size, times.tobytes())
 
     @property
     def size(self) -> int:
@@ -71,6 +72,11 @@ class WarpFamily:
         integrands *= self._slopes(coefs)[:, None]
         flat = integrands.reshape(-1, len(self._total)) @ self._cumulative
         return flat.reshape(len(coefs), self.size, -1)
+
+
+@lru_cache(maxsize=8)
+def _cosine_family(size: int, times: bytes) -> WarpFamily:
+    return WarpFamily(cosines(unit_nodes(3 * size + 1), size), np.frombuffer(times))
 
 
 class Quadratic(NamedTuple):
@@ -117,7 +123,7 @@ def minimise(
     absolute: float = 0.0,
     relative: float = 0.0,
 ) -> Minimum:
-    """Take Gauss–Newton steps, each curve with its own step length, until little is left to gain."""
+    """Take Gauss–Newton steps, of its own length for each curve, until little is left to gain."""
     coefs, count = start.copy(), len(start)
     active, length = np.arange(count), np.ones(count)
     value, gradient, hessian = criterion(coefs, active)
@@ -147,11 +153,11 @@ def minimise(
     return Minimum(coefs, value, hessian, converged)
 
 
-def best_of(minima: list[Minimum]) -> Minimum:
-    """Return, for each curve, the lowest of the minima found from several starts."""
+def best_start(criterion: Criterion, starts: list[FloatArray], steps: int) -> FloatArray:
+    """Take some steps from each of several starts, and return where each curve got lowest."""
+    minima = [minimise(criterion, start, steps, relative=1e-4) for start in starts]
     winner = np.argmin([minimum.value for minimum in minima], axis=0)
-    curves = np.arange(len(winner))
-    return Minimum(*(np.stack(parts)[winner, curves] for parts in zip(*minima, strict=True)))
+    return np.stack([minimum.coefs for minimum in minima])[winner, np.arange(len(winner))]
 
 
 def nearest_coefs(family: WarpFamily, warps: FloatArray, penalty: FloatArray) -> FloatArray:
@@ -162,4 +168,4 @@ def nearest_coefs(family: WarpFamily, warps: FloatArray, penalty: FloatArray) ->
         squares = Quadratic.of_squares(residuals, family.jacobian(coefs), 1 / warps.shape[1])
         return squares.penalised(coefs, penalty)
 
-    return minimise(distance, np.zeros((len(warps), family.size)), 4, absolute=1e-6).coefs
+    return minimise(distance, np.zeros((len(warps), family.size)), 3, absolute=1e-6).coefs

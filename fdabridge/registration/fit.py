@@ -5,9 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from fdabridge._utils.checks import FloatArray, check_count, check_lambda
+from fdabridge._utils.checks import FloatArray, IntArray, check_count, check_lambda
+from fdabridge._utils.records import Record
 from fdabridge._utils.threads import single_threaded
 from fdabridge.data import FunctionalData
+from fdabridge.interop.inputs import read_curves
 from fdabridge.registration.aligner import Aligner
 from fdabridge.registration.continuous import CRITERIA, fit_continuous
 from fdabridge.registration.elastic import fit_elastic
@@ -15,7 +17,7 @@ from fdabridge.registration.landmark import as_landmarks, as_target_marks
 from fdabridge.registration.mixed_fit import fit_mixed
 from fdabridge.registration.model import RegistrationModel, Samples, require_variables
 from fdabridge.registration.resampling import BLOCK_CURVES, axis_of, require_same_domain
-from fdabridge.registration.result import RegistrationResult, phase_share
+from fdabridge.registration.result import RegistrationResult, phase_share, warped_tables
 from fdabridge.registration.sample import Preparation, Sample, prepare, require_features
 from fdabridge.registration.shift import fit_shift, period_of
 from fdabridge.registration.warps import even_grid
@@ -102,7 +104,8 @@ def register(
     if len(data) == 1 and target is None:
         raise ValueError("One curve has nothing to be aligned with. Give more, or a target.")
     with single_threaded():
-        preparation, sample = prepare(_training_curves(data))
+        training = _training_rows(len(data))
+        preparation, sample = prepare(data[training])
         samples = _samples(data, preparation, sample)
         aligner = marks = period = None
         if method == "landmark":
@@ -129,16 +132,17 @@ def register(
         if target is None:
             model = model.replace(centring=warps.mean().inverse())
         warps = model.centred(warps)
-        registered = warps.apply(data)
-        average = registered.mean(skipna=True)
-        share = phase_share(warps, preparation.sample(average).tables, samples)
-    template = target if isinstance(target, FunctionalData) else average
+        average = warped_tables(sample.tables, warps[training]).mean(axis=0, keepdims=True)
+        share = phase_share(warps, average, samples)
+    registered = warps.apply(data)
+    template = target if isinstance(target, FunctionalData) else registered.mean(skipna=True)
     return RegistrationResult(registered, template, warps, data, method, share, converged, model)
 
 
 def curves_of(data: Any) -> Any:
     """Return the curves for which the result of smoothing or of registration stands."""
-    return data.data if isinstance(getattr(data, "data", None), FunctionalData) else data
+    held = getattr(data, "data", None) if isinstance(data, Record) else None
+    return held if isinstance(held, FunctionalData) else read_curves(data)
 
 
 def _check_options(method: str, **options: Any) -> None:
@@ -153,11 +157,9 @@ def _check_options(method: str, **options: Any) -> None:
         raise ValueError(f"criterion must be one of {CRITERIA}, not {options['criterion']!r}.")
 
 
-def _training_curves(data: FunctionalData) -> FunctionalData:
+def _training_rows(count: int) -> IntArray:
     """Return at most one block of curves, from all over the sample, to learn the template from."""
-    if len(data) <= BLOCK_CURVES:
-        return data
-    return data[np.sort(np.random.default_rng(0).choice(len(data), BLOCK_CURVES, replace=False))]
+    return np.sort(np.random.default_rng(0).permutation(count)[:BLOCK_CURVES])
 
 
 def _samples(data: FunctionalData, preparation: Preparation, training: Sample) -> Samples:

@@ -16,10 +16,9 @@ from fdabridge._utils.checks import FloatArray, IntArray
 from fdabridge.registration.aligner import Aligner, Alignment, cosine_warps
 from fdabridge.registration.descent import (
     Criterion,
-    Minimum,
     Quadratic,
     WarpFamily,
-    best_of,
+    best_start,
     minimise,
 )
 from fdabridge.registration.sample import Sample
@@ -29,7 +28,8 @@ from fdabridge.registration.tables import locate
 #: The degrees of freedom of the prior on a curve's noise level.
 NOISE_FREEDOM = 4.0
 #: A gain in twice the log posterior that is not worth another step.
-TOLERANCE = 0.02
+TOLERANCE = 0.05
+TRIAL_STEPS = 3
 
 
 class MixedAligner(Aligner):
@@ -64,21 +64,16 @@ class MixedAligner(Aligner):
 
         return criterion
 
-    def search(
-        self, family: WarpFamily, sample: Sample, starts: list[FloatArray], max_iter: int
-    ) -> Minimum:
-        """Return each curve's best mode, from several starts for c."""
-        criterion, minima = self.criterion(family, sample), []
-        for coefs in starts:
-            scores = least_squares(self.functions, family.values(coefs), sample)[0]
-            minima.append(minimise(criterion, np.hstack([coefs, scores]), max_iter, TOLERANCE))
-        return best_of(minima)
-
     def align(self, sample: Sample, max_iter: int) -> Alignment:
         elastic = self.start.coefs(sample.tables, self.functions[:1], inverse=True)
         usual = np.broadcast_to(self.mean[: self.start.size], elastic.shape)
         family = WarpFamily.of_cosines(self.start.size, sample.times)
-        found = self.search(family, sample, [elastic, usual], max_iter)
+        starts = [
+            np.hstack([coefs, least_squares(self.functions, family.values(coefs), sample)[0]])
+            for coefs in (elastic, usual)
+        ]
+        criterion = self.criterion(family, sample)
+        found = minimise(criterion, best_start(criterion, starts, TRIAL_STEPS), max_iter, TOLERANCE)
         return Alignment(cosine_warps(found.coefs[:, : self.start.size]).inverse(), found.converged)
 
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from fdabridge._utils.checks import FloatArray
 from fdabridge.registration.aligner import Aligner
+from fdabridge.registration.amplitude import amplitude_of, largest_noise_component
 from fdabridge.registration.descent import Minimum, WarpFamily, minimise
 from fdabridge.registration.lattice import smooth_paths
 from fdabridge.registration.mixed import (
@@ -25,14 +26,12 @@ from fdabridge.registration.tables import invert, look_up, unit_nodes
 
 ROUNDS, WARM_UP_ROUNDS, STEPS_A_ROUND = 4, 2, 2
 UNALIGNED_VARIANCE = 0.03
-# Components that hold less than these shares of the first one, or of the template, are mostly
-# what is left of the misalignment. So are those beyond the first few: they would keep it there.
-SHARE_OF_FIRST, SHARE_OF_TEMPLATE = 0.02, 1e-3
-MOST_COMPONENTS, CURVES_A_COMPONENT = 4, 5
 #: The covariance of the warps is drawn towards a Brownian W, which counts as so many curves.
 PRIOR_CURVES = 10.0
 #: Tables and cosines are no more exact than this, for a variable of unit size.
 LEAST_NOISE = 1e-3
+#: The ratio of residual variances up to which two models fit equally well.
+AS_GOOD = 1.02
 
 
 class _Fit(NamedTuple):
@@ -79,12 +78,14 @@ def _learn(
 
     (count, size), nodes = coefs.shape, sample.tables.shape[2]
     on_nodes = WarpFamily.of_cosines(size, unit_nodes(nodes))
+    noise_edge = largest_noise_component(sample)
     # Curves that are not yet aligned get room to move, and no components to take up their phase.
     warm_up = 0 if coefs.any() else WARM_UP_ROUNDS
     uncertainty = count * UNALIGNED_VARIANCE * np.diag(_brownian(size)) * bool(warm_up)
     for number in range(warm_up + ROUNDS):
         aligned = look_up(sample.tables, invert(on_nodes.values(coefs), nodes))
-        functions = _amplitude_functions(aligned, target, MOST_COMPONENTS * (number >= warm_up))
+        amplitude = amplitude_of(aligned, target)
+        functions = amplitude.functions(amplitude.rank(noise_edge) if number >= warm_up else 0)
         scores, residuals = least_squares(functions, family.values(coefs), sample)
         mean = coefs.mean(axis=0) if target is None else np.zeros(size)
         noise = _variances(residuals, sample)
@@ -102,48 +103,6 @@ def _learn(
         uncertainty = np.linalg.inv(modes.hessian)[:, :size, :size].sum(axis=0)
     residuals = least_squares(functions, family.values(coefs), sample)[1]
     return _Fit(model, modes, _variances(residuals, sample))
-
-
-class _Amplitude(NamedTuple):
-    """The ways in which curves differ in height, as tables of unit mean square."""
-
-    #: μ, and then each variable's constant and template.
-    basic: FloatArray
-    #: The leading components of what those leave, and the variance along each.
-    components: FloatArray
-    variances: FloatArray
-
-    def functions(self, rank: int) -> FloatArray:
-        return np.concatenate([self.basic, self.components[:rank]])
-
-
-def _amplitude(curves: FloatArray, target: FloatArray | None) -> _Amplitude:
-    count, variables, nodes = curves.shape
-    mean = curves.mean(axis=0) if target is None else target[0]
-    each = np.eye(variables)[:, :, None]
-    fixed = [each * np.ones(nodes), each * (mean - mean.mean(axis=1, keepdims=True))]
-    frame = np.linalg.qr(np.reshape(fixed, (2 * variables, -1)).T)[0].T
-    rest = (curves - mean).reshape(count, -1)
-    rest -= rest @ frame.T @ frame
-    squares, vectors = np.linalg.eigh(rest @ rest.T)
-    kept = np.flatnonzero(squares > 1e-12 * rest.size)[::-1]
-    kept = kept[: min(2 * MOST_COMPONENTS, count // CURVES_A_COMPONENT)]
-    components = vectors[:, kept].T @ rest * np.sqrt(nodes / squares[kept, None])
-    return _Amplitude(
-        np.concatenate([mean[None], frame.reshape(-1, variables, nodes) * np.sqrt(nodes)]),
-        components.reshape(-1, variables, nodes),
-        squares[kept] / (count * nodes),
-    )
-
-
-def _amplitude_functions(aligned: FloatArray, target: FloatArray | None, most: int) -> FloatArray:
-    """Return μ and the φₖ."""
-    amplitude = _amplitude(aligned, target)
-    least = max(
-        SHARE_OF_FIRST * amplitude.variances.max(initial=0),
-        SHARE_OF_TEMPLATE * amplitude.basic[0].var(axis=1).sum(),
-    )
-    return amplitude.functions(min(int(np.sum(amplitude.variances > least)), most))
 
 
 def _variances(residuals: FloatArray, sample: Sample) -> FloatArray:
@@ -182,22 +141,27 @@ def _score_covariance(scores: FloatArray) -> FloatArray:
 def _heights_suffice(fit: _Fit, sample: Sample) -> bool:
     """Tell whether components of the unaligned curves fit as well as the model with its warps.
 
-    They may be as many as the model's φₖ. Each further one must halve the residual variance,
-    since enough components imitate any warp.
+    Enough components imitate any warp, so they may be only as many as the model's φₖ. A few more
+    count if nothing but noise follows them: the components that warps cause fade gradually.
     """
     model, points = fit.model, sample.seen.sum(axis=1).mean()
-    hat = np.eye(len(model.mean)) - np.linalg.inv(fit.modes.hessian) @ np.linalg.inv(model.covariance)
-    used = np.mean(2 * np.einsum("ijj->i", hat) - np.einsum("ijk,ikj->i", hat, hat))
-    used = min(used * model.redundancy, points / 2)
-    with_warps = fit.variances / (points - used)
 
-    unaligned = _amplitude(sample.tables, None)
-    allowed = len(model.functions) - len(unaligned.basic)
+    def unbiased(variances: FloatArray, parameters: float) -> FloatArray:
+        return variances / max(points - parameters * model.redundancy, points / 2)
+
+    hat = np.eye(len(model.mean)) - np.linalg.inv(model.covariance @ fit.modes.hessian)
+    leverages = np.einsum("ijj->j", hat) / len(hat)
+    with_warps = unbiased(fit.variances, 2 * leverages.sum() - np.sum(hat * hat.mT) / len(hat))
+    unaligned = amplitude_of(sample.tables, None)
+    ratios = []
     for rank in range(len(unaligned.components) + 1):
         functions = unaligned.functions(rank)
         residuals = least_squares(functions, sample.times[None], sample)[1]
-        used = min((len(functions) - 1) * model.redundancy, points / 2)
-        without = _variances(residuals, sample) / (points - used)
-        if np.mean(without / with_warps) * 2 ** max(rank - allowed, 0) < 1.02:
-            return True
-    return False
+        without = unbiased(_variances(residuals, sample), len(functions) - 1)
+        ratios.append(np.mean(without / with_warps))
+    own = len(model.functions) - len(unaligned.basic)
+    most = own + leverages[: model.start.size].sum() / 2 - 1
+    return any(
+        ratio < AS_GOOD and (rank <= own or (rank <= most and unaligned.ends_at(rank)))
+        for rank, ratio in enumerate(ratios)
+    )

@@ -85,16 +85,20 @@ def as_registration(result: Any) -> RegistrationResult:
     return result
 
 
+def warped_tables(tables: FloatArray, warps: Warps) -> FloatArray:
+    """Return tables of curves on the warps' domain at the warped times."""
+    (start, end), period = warps.domain, warps.period
+    times = warps(np.linspace(start, end, tables.shape[2])) - start
+    if period is not None:
+        times = np.where((times < 0) | (times > end - start), times % period, times)
+    return look_up(tables, times / (end - start))
+
+
 def phase_share(warps: Warps, template: FloatArray, samples: Samples) -> float:
     """Return the share of phase, given the table of the registered curves' mean."""
-    (start, end), inverses = warps.domain, warps.inverse()
-    points = np.linspace(start, end, template.shape[2])
     amplitude, squares, total = 0.0, 0.0, np.zeros(template.shape[1:])
     for rows in in_blocks(len(warps)):
-        times = inverses[rows](points) - start
-        if warps.period is not None:
-            times = np.where((times < 0) | (times > end - start), times % warps.period, times)
-        timed = look_up(template, times / (end - start))
+        timed = warped_tables(template, warps[rows].inverse())
         amplitude += np.sum((samples(rows).tables - timed) ** 2)
         squares += np.sum((timed - template) ** 2)
         total += (timed - template).sum(axis=0)

@@ -54,7 +54,7 @@ def prepare(data: FunctionalData) -> tuple[Preparation, Sample]:
     nodes = max(257, 2 * size + 1)
     sample, lams = _unscaled(data, np.full(len(spaces), np.nan), nodes)
     scales = sample.tables.std(axis=2).mean(axis=0)
-    # A variable that is level in every curve says nothing, and must not have its rounding magnified.
+    # A variable that is level in every curve must not have its rounding errors magnified.
     level = np.abs(sample.tables).max(axis=(0, 2))
     scales = np.where(scales > 1e3 * FLAT * level, scales, np.maximum(level, 1.0))
     return Preparation(scales, lams, nodes), _scaled(sample, scales)
