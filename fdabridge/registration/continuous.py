@@ -83,7 +83,7 @@ def fit_continuous(
 ) -> Aligner:
     """Return the mean of the registered curves, or a target's table, as a template."""
     tables = sample.tables
-    start, paths = choose_start(tables, target)
+    start, paths, _ = choose_start(tables, target)
     lam = DEFAULT_LAMBDA if lam is None else lam
     if target is not None:
         return ContinuousAligner(target, criterion, lam, start)

@@ -53,12 +53,12 @@ class _Fit(NamedTuple):
 
 def fit_mixed(sample: Sample, target: FloatArray | None) -> Aligner:
     """Return the model of a sample, around its own mean or a target's table."""
-    start, paths = choose_start(sample.tables, target)
+    start, paths, agreed = choose_start(sample.tables, target)
     family = WarpFamily.of_cosines(start.size, sample.times)
     coefs = smooth_paths(paths, start.size, inverse=True)
     fit = _learn(sample, target, start, family, coefs)
-    if start.blur:
-        # The curves did not agree, so the elastic start may have matched noise. Try without it.
+    if not agreed:
+        # The elastic start may have matched noise. Try without it.
         fits = [fit, _learn(sample, target, start, family, np.zeros_like(coefs))]
         redundancy = max(one.model.redundancy for one in fits)
         fit = min(fits, key=lambda one: one.cost(sample, redundancy))

@@ -4,6 +4,8 @@ Elastic alignment has no local optima, but it matches wiggles whatever their cau
 leaves those of correlated noise. So the curves are blurred until, once aligned, they agree.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from fdabridge._utils.checks import FloatArray
@@ -53,8 +55,17 @@ def _blurred(tables: FloatArray, blur: float) -> FloatArray:
     return gaussian_filter1d(tables, blur * (tables.shape[2] - 1), mode="nearest")
 
 
-def choose_start(tables: FloatArray, target: FloatArray | None) -> tuple[ElasticStart, FloatArray]:
-    """Return the finest resolution at which curves agree, and their paths to a common shape."""
+class Choice(NamedTuple):
+    """A resolution, and a sample's paths to a common shape at it."""
+
+    start: ElasticStart
+    paths: FloatArray
+    #: Whether the curves agreed as they were, with no blur.
+    agreed: bool
+
+
+def choose_start(tables: FloatArray, target: FloatArray | None) -> Choice:
+    """Return the finest resolution at which curves agree."""
     blur = 0.0
     while True:
         blurred = _blurred(tables, blur)
@@ -70,6 +81,7 @@ def choose_start(tables: FloatArray, target: FloatArray | None) -> tuple[Elastic
         # Leaving out each curve's product with itself makes this fair to a small sample.
         total, own = np.sum(aligned.sum(axis=0) ** 2), np.sum(aligned**2)
         wider = float(np.hypot(blur, feature_width(blurred)))
-        if total - own >= AGREEMENT * (len(aligned) - 1) * own or wider > WIDEST_BLUR:
-            return ElasticStart(blur, cells), paths
+        agree = bool(total - own >= AGREEMENT * (len(aligned) - 1) * own)
+        if agree or wider > WIDEST_BLUR:
+            return Choice(ElasticStart(blur, cells), paths, agree and not blur)
         blur = wider
