@@ -39,7 +39,7 @@ def direct_cases():
             target=target,
             tolerance=tolerance,
         )
-        run = partial(components, mesh, rows, lam=lam, criterion=criterion)
+        run = partial(components, mesh, rows, lam=lam, criterion=criterion, weights="equal")
         yield Case(f"10,242 nodes, 50 functions, {name}", run, [peer])
 
 
@@ -72,6 +72,10 @@ def forward_cases():
 
 def cases():
     yield from direct_cases()
+    for subjects in (2_000, 20_000):
+        small = sphere(400)
+        run = partial(components, small, study(small, None, subjects, 0.5)[0])
+        yield Case(f"400 nodes, {subjects:,} functions, automatic λ", run)
     yield from forward_cases()
     for nodes in (20_484, 160_000):
         mesh = sphere(nodes)

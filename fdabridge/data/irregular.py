@@ -305,7 +305,7 @@ class IrregularData(Immutable):
                 curve = describe_curve(subject, ids)
                 raise ValueError(f"There are {own.size} values but {len(when)} times in {curve}.")
         subjects = np.repeat(np.arange(len(values)), [len(own) for own in values])
-        points = np.concatenate([np.ma.filled(own, np.nan) for own in times if len(own)] or [[]])
+        points = np.concatenate([np.ma.filled(own, np.nan) for own in times if len(own)] or [np.empty(0)])
         data = cls.__new__(cls)
         data._fill(subjects, ids, points, np.concatenate(values), domain, None)
         return data._changed()

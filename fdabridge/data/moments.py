@@ -75,7 +75,7 @@ def mean_of_present(rows: Any) -> FloatArray:
     def totals(block: FloatArray) -> FloatArray:
         return np.stack([np.nansum(block, axis=0), (~np.isnan(block)).sum(axis=0)])
 
-    sums, counts = reduce_rows(totals, np.add, rows)
+    sums, counts = reduce_rows(totals, lambda first, second: first + second, rows)
     return sums / np.where(counts, counts, np.nan)
 
 

@@ -74,7 +74,7 @@ class Fourier(Basis):
             return super()._weighted_design(operator)
         # Over whole periods, even points integrate these products exactly, and few are needed.
         step = self.period / self.n_basis
-        design = self.operator_design(step * np.arange(self.n_basis), operator)
+        design = self.operator_design(step * np.arange(self.n_basis, dtype=np.float64), operator)
         return np.sqrt(whole * step) * design
 
     def derivative_space(self, order: int) -> "Fourier":

@@ -28,6 +28,7 @@ class Chooser:
         self.subjects = (Tabulated if tabulated else Solved)(rows, smoother)
         self.folds = np.arange(len(rows)) * n_folds // len(rows)
         self._trace = cache(smoother.trace)
+        self._last_lam = 0.0
         self._removed = np.zeros((0, len(rows)))
 
     def _gcv(self, lam: float) -> float:
@@ -72,12 +73,14 @@ class Chooser:
 
     def _least_risk(self, lams: FloatArray) -> LambdaSearch:
         assert isinstance(self.smoother, SensorSpectrum)
-        rows, lam = self.subjects.rows, float(np.median(lams))
+        rows = self.subjects.rows
+        # A weak component shows only when smoothed, so it starts from the last one's lambda.
+        lam = self._last_lam or float(np.median(lams))
         # The scores hardly depend on lambda, so one revision settles them.
         for _ in range(2):
             signal = leading_scores(rows, self.smoother, lam, tolerance=1e-8) @ rows
             search = LambdaSearch(lams, self.smoother.risks(signal, lams), CRITERIA["auto"])
-            lam = search.best
+            lam = self._last_lam = search.best
         return search
 
     def remove(self, scores: FloatArray) -> None:

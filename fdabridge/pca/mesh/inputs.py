@@ -15,7 +15,7 @@ from fdabridge.data.labels import Names, as_labels
 from fdabridge.spaces.mesh import Mesh
 
 #: None for observation at the nodes, one matrix, or a list of one for each subject.
-Operators: TypeAlias = Matrix | list[Matrix] | None
+Operators: TypeAlias = Any
 
 
 class Observations(NamedTuple):

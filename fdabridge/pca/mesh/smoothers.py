@@ -196,9 +196,8 @@ class NodeFactors:
         return (self.operator @ self.functions(rows, lam).T).T
 
     def trace(self, lam: float) -> float:
-        probes = np.random.default_rng(0).choice(
-            [-1.0, 1.0], (TRACE_PROBES, self.operator.shape[0])
-        )
+        shape = TRACE_PROBES, self.operator.shape[0]
+        probes = np.random.default_rng(0).choice(np.array([-1.0, 1.0]), shape)
         return float(np.vdot(probes, self.fitted(probes, lam))) / TRACE_PROBES
 
 
