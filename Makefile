@@ -23,7 +23,7 @@ test: $(TOOLS)
 	$(RUN) ruff format --check .
 	$(RUN) mypy
 	$(RUN) lint-imports
-	$(RUN) pytest -n auto
+	$(RUN) pytest -n auto --cov
 	$(RUN) python -m validation --live
 	@echo "All passed. $(MODE)"
 

@@ -1,8 +1,9 @@
 """Immutable objects, and records: the plain data that results and fits are made of."""
 
 import dataclasses
-from abc import ABCMeta
-from collections.abc import Iterator, Mapping
+from abc import ABC
+from collections.abc import Callable, Iterator, Mapping
+from functools import wraps
 from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, Self, TypeVar, dataclass_transform
 
 import numpy as np
@@ -25,16 +26,18 @@ def _restore(self: object, state: dict[str, Any]) -> None:
     vars(self).update({name: read_only(value) for name, value in state.items()})
 
 
-class _SealedAfterInit(ABCMeta):
-    if not TYPE_CHECKING:
+def _sealing(init: Callable[..., None]) -> Callable[..., None]:
+    @wraps(init)
+    def init_and_seal(self: object, *args: Any, **kwargs: Any) -> None:
+        init(self, *args, **kwargs)
+        # A base class's __init__ returns before the subclass's has finished.
+        if type(self).__init__ is init_and_seal:
+            vars(self)["_sealed"] = True
 
-        def __call__(cls, *args, **kwargs):
-            made = super().__call__(*args, **kwargs)
-            vars(made)["_sealed"] = True
-            return made
+    return init_and_seal
 
 
-class Immutable(metaclass=_SealedAfterInit):
+class Immutable(ABC):  # noqa: B024
     """An object whose attributes only its ``__init__`` can set."""
 
     #: The remedy that an assignment is answered with.
@@ -44,6 +47,10 @@ class Immutable(metaclass=_SealedAfterInit):
         # A type checker that saw __setattr__ would accept any attribute.
         __delattr__ = _refuse
         __setstate__ = _restore
+
+        def __init_subclass__(cls):
+            if "__init__" in vars(cls):
+                cls.__init__ = _sealing(cls.__init__)
 
         def __setattr__(self, name, value):
             if "_sealed" in vars(self):

@@ -141,7 +141,10 @@ class FunctionalData(Arithmetic, Immutable):
     def adopt(
         self, coefs: Any, space: Space | ArrayLike | None = None, labels: Any = SAME
     ) -> "FunctionalData":
-        """Do what `with_coefs` does, taking over an array that nothing else will write to."""
+        """Do what `with_coefs` does, taking over an array that nothing else will write to.
+
+        :meta private:
+        """
         names = self.names
         if names.variables is not None and coefs.shape[2:] != self.shape[2:]:
             names = names._replace(variables=None, of_variables=None)
@@ -156,7 +159,10 @@ class FunctionalData(Arithmetic, Immutable):
     def with_rows(
         self, rows: Any, direct_sum: DirectSum | None = None, labels: Any = SAME
     ) -> "FunctionalData":
-        """Adopt `rows`, in this direct sum or another, as curves that are stored as these are."""
+        """Adopt `rows`, in this direct sum or another, as curves that are stored as these are.
+
+        :meta private:
+        """
         direct_sum = direct_sum or self.direct_sum
         if isinstance(self.space, DirectSum):
             return self.adopt(rows, direct_sum, labels)
@@ -186,7 +192,10 @@ class FunctionalData(Arithmetic, Immutable):
         return made
 
     def array(self, purpose: str) -> FloatArray:
-        """Return the coefficients as float64 in memory, for a job that cannot run lazily."""
+        """Return the coefficients as float64 in memory, for a job that cannot run lazily.
+
+        :meta private:
+        """
         if is_lazy(self.coefs):
             raise ValueError(
                 f"These curves are a Dask array, and {purpose} cannot run lazily. If they fit in "
@@ -195,13 +204,19 @@ class FunctionalData(Arithmetic, Immutable):
         return as_float_array(self.coefs, "The coefficients")
 
     def finite_array(self, purpose: str) -> FloatArray:
-        """Return `array`, and refuse curves that hold NaN or infinity."""
+        """Return `array`, and refuse curves that hold NaN or infinity.
+
+        :meta private:
+        """
         array = self.array(purpose)
         self.require_finite(purpose)
         return array
 
     def require_finite(self, purpose: str) -> None:
-        """Refuse NaN and infinity, naming the first curve that holds one."""
+        """Refuse NaN and infinity, naming the first curve that holds one.
+
+        :meta private:
+        """
         position = first_row_where(lambda block: ~np.isfinite(block), self.coefs)
         if position is None:
             return
@@ -217,7 +232,10 @@ class FunctionalData(Arithmetic, Immutable):
         )
 
     def along(self, weights: Any) -> FloatArray:
-        """Return weights whose last axis follows the points. A function is evaluated at them."""
+        """Return weights whose last axis follows the points. A function is evaluated at them.
+
+        :meta private:
+        """
         if callable(weights):
             return as_float_array(weights(self.points), "weights")
         numbers = as_float_array(weights, "weights")
@@ -229,7 +247,10 @@ class FunctionalData(Arithmetic, Immutable):
         return numbers
 
     def require_order_for(self, penalty: PenaltyLike) -> None:
-        """Refuse a penalty matrix for points that have been sorted since the user saw them."""
+        """Refuse a penalty matrix for points that have been sorted since the user saw them.
+
+        :meta private:
+        """
         if self.reordered and any(isinstance(t, np.ndarray) for _, t in penalty_terms(penalty)):
             raise ValueError(
                 "The points were given out of order and have been sorted, so it is unclear which "
@@ -408,7 +429,10 @@ class FunctionalData(Arithmetic, Immutable):
         return apply_matrix(other.dual(self.direct_sum), self.rows)
 
     def dual(self, space: Space) -> FloatArray:
-        """Return the rows that take `rows` in a space to inner products with these curves."""
+        """Return the rows that take `rows` in a space to inner products with these curves.
+
+        :meta private:
+        """
         ours = self.direct_sum
         theirs = (
             space if isinstance(space, DirectSum) else ours.with_parts([space] * len(ours.parts))

@@ -157,7 +157,10 @@ class IrregularData(Immutable):
         return changed._changed(values=numbers)._observations(~np.isnan(numbers))
 
     def with_clock(self, clock: Clock | None) -> "IrregularData":
-        """Return these data with their times read as the dates or durations of a clock."""
+        """Return these data with their times read as the dates or durations of a clock.
+
+        :meta private:
+        """
         return self._changed(clock=clock)
 
     def _observations(self, kept: BoolArray) -> "IrregularData":
@@ -184,7 +187,10 @@ class IrregularData(Immutable):
         return self._observations(kept)._changed(domain=(start, end))
 
     def spread_over(self, labels: NDArray[Any], positions: IntArray) -> "IrregularData":
-        """Return the subjects at ``positions`` under new labels; -1 is a subject with no data."""
+        """Return the subjects at ``positions`` under new labels; -1 is a subject with no data.
+
+        :meta private:
+        """
         padded = self._changed(offsets=np.append(self.offsets, self.offsets[-1]))
         return padded._subjects(positions, labels)
 
@@ -305,7 +311,9 @@ class IrregularData(Immutable):
                 curve = describe_curve(subject, ids)
                 raise ValueError(f"There are {own.size} values but {len(when)} times in {curve}.")
         subjects = np.repeat(np.arange(len(values)), [len(own) for own in values])
-        points = np.concatenate([np.ma.filled(own, np.nan) for own in times if len(own)] or [np.empty(0)])
+        points = np.concatenate(
+            [np.ma.filled(own, np.nan) for own in times if len(own)] or [np.empty(0)]
+        )
         data = cls.__new__(cls)
         data._fill(subjects, ids, points, np.concatenate(values), domain, None)
         return data._changed()
@@ -336,7 +344,18 @@ class IrregularData(Immutable):
         return self.labels[self.subjects]
 
     def display(self, points: Any) -> Any:
-        """Return points as the axis was given: as dates or durations if it was, else as numbers."""
+        """Return points as the axis was given: as dates or durations if it was, else as numbers.
+
+        Parameters
+        ----------
+        points : array
+            Numbers on the axis.
+
+        Returns
+        -------
+        array
+            The same points, for people to read.
+        """
         return display(points, self.clock)
 
     def __len__(self) -> int:

@@ -13,7 +13,7 @@ from fdabridge._utils.checks import frozen
 class Names(NamedTuple):
     """The names of the axes of a sample of curves. Plots and R objects use them.
 
-    Attributes
+    Parameters
     ----------
     argument : str, optional
         What the curves are functions of, such as "Age".
@@ -44,7 +44,10 @@ class Names(NamedTuple):
     of_variables: tuple["Names", ...] | None = None
 
     def of_variable(self, position: int) -> "Names":
-        """Return the names of one variable on its own."""
+        """Return the names of one variable on its own.
+
+        :meta private:
+        """
         if self.of_variables:
             own = self.of_variables[position]
             name = self.variables[position] if self.variables else None

@@ -19,37 +19,58 @@ _TRACE_OF_RAIN = 0.05
 
 @dataclass(frozen=True, eq=False)
 class Growth:
-    """The Berkeley growth study."""
+    """The Berkeley growth study.
 
-    #: Heights in cm of 93 children at 31 unevenly spaced ages, from 1 to 18 years.
+    Parameters
+    ----------
+    height : FunctionalData
+        Heights in cm of 93 children at 31 unevenly spaced ages, from 1 to 18 years.
+    sex : ndarray
+        Whether each is ``"boy"`` for the first 39 children, and ``"girl"`` for the other 54.
+    """
+
     height: FunctionalData
-    #: ``"boy"`` for the first 39 children, and ``"girl"`` for the other 54.
     sex: NDArray[Any]
 
 
 @dataclass(frozen=True, eq=False)
 class CanadianWeather:
-    """The average year at 35 Canadian weather stations, on days 0.5, 1.5, ..., 364.5."""
+    """The average year at 35 Canadian weather stations, on days 0.5, 1.5, ..., 364.5.
 
-    #: Daily temperature in °C.
+    Parameters
+    ----------
+    temperature : FunctionalData
+        Daily temperature in °C.
+    precipitation : FunctionalData
+        Daily precipitation in mm.
+    log_precipitation : FunctionalData
+        Its logarithm to base 10, with zeros counted as 0.05 mm.
+    region : ndarray
+        Whether each is ``"Arctic"``, ``"Atlantic"``, ``"Continental"`` or ``"Pacific"``.
+    province : ndarray
+        The province or territory.
+    coordinates : DataFrame
+        Whether each is ``longitude`` (negative: west) and ``latitude`` of each station, with fda's digits.
+    """
+
     temperature: FunctionalData
-    #: Daily precipitation in mm.
     precipitation: FunctionalData
-    #: Its logarithm to base 10, with zeros counted as 0.05 mm.
     log_precipitation: FunctionalData
-    #: ``"Arctic"``, ``"Atlantic"``, ``"Continental"`` or ``"Pacific"``.
     region: NDArray[Any]
-    #: The province or territory.
     province: NDArray[Any]
-    #: ``longitude`` (negative: west) and ``latitude`` of each station, with fda's digits.
     coordinates: "pd.DataFrame"
 
 
 @dataclass(frozen=True, eq=False)
 class Gait:
-    """Hip and knee angles through one cycle of walking."""
+    """Hip and knee angles through one cycle of walking.
 
-    #: Angles in degrees: 39 boys, 20 times in the cycle, and the two variables hip and knee.
+    Parameters
+    ----------
+    angles : FunctionalData
+        Angles in degrees: 39 boys, 20 times in the cycle, and the two variables hip and knee.
+    """
+
     angles: FunctionalData
 
 
@@ -69,6 +90,11 @@ def load_growth() -> Growth:
     """Load the heights of the children in the Berkeley growth study: fda's ``growth``.
 
     The measurements are those of Tuddenham and Snyder (1954).
+
+    Returns
+    -------
+    Growth
+        With ``height`` and ``sex``.
     """
     table = _table("growth")
     sex = table.pop("sex").to_numpy(str)
@@ -79,6 +105,11 @@ def load_canadian_weather() -> CanadianWeather:
     """Load Canadian daily weather, averaged over 1960 to 1994: fda's ``CanadianWeather``.
 
     The data accompany Ramsay and Silverman (2005). Days are fda's ``day.5``.
+
+    Returns
+    -------
+    CanadianWeather
+        With ``temperature``, ``precipitation``, ``log_precipitation`` and the stations' places.
     """
 
     def daily(table: "pd.DataFrame", value: str) -> FunctionalData:
@@ -100,6 +131,11 @@ def load_gait() -> Gait:
 
     The Motion Analysis Laboratory at Children's Hospital, San Diego, collected them (Olshen, Biden,
     Wyatt and Sutherland, 1989).
+
+    Returns
+    -------
+    Gait
+        With ``angles``.
     """
     hip, knee = _table("gait_hip"), _table("gait_knee")
     grid = Grid(hip.columns.astype(float), limits=(0, 1))

@@ -18,15 +18,23 @@ _PHONEMES = {"1": "sh", "2": "iy", "3": "dcl", "4": "aa", "5": "ao"}
 
 @dataclass(frozen=True, eq=False)
 class Aemet:
-    """The average year at 73 Spanish weather stations, on days 0.5, 1.5, ..., 364.5."""
+    """The average year at 73 Spanish weather stations, on days 0.5, 1.5, ..., 364.5.
 
-    #: Daily temperature in °C.
+    Parameters
+    ----------
+    temperature : FunctionalData
+        Daily temperature in °C.
+    wind_speed : FunctionalData
+        Daily wind speed in m/s.
+    log_precipitation : FunctionalData
+        Daily precipitation in mm, on fda.usc's logarithmic scale.
+    stations : DataFrame
+        One row a station, with fda.usc's columns: ``province``, ``altitude`` and others.
+    """
+
     temperature: FunctionalData
-    #: Daily wind speed in m/s.
     wind_speed: FunctionalData
-    #: Daily precipitation in mm, on fda.usc's logarithmic scale.
     log_precipitation: FunctionalData
-    #: One row a station, with fda.usc's columns: ``province``, ``altitude`` and others.
     stations: "pd.DataFrame"
 
     @property
@@ -37,27 +45,42 @@ class Aemet:
 
 @dataclass(frozen=True, eq=False)
 class Phoneme:
-    """Spectra of five spoken sounds."""
+    """Spectra of five spoken sounds.
 
-    #: 500 log-periodograms at 150 frequencies: fda.usc's learning sample, then its test sample.
+    Parameters
+    ----------
+    log_periodogram : FunctionalData
+        500 log-periodograms at 150 frequencies: fda.usc's learning sample, then its test sample.
+    phoneme : ndarray
+        Whether each is ``"sh"``, ``"iy"``, ``"dcl"``, ``"aa"`` or ``"ao"``.
+    train : ndarray
+        True for the 250 curves of the learning sample.
+    """
+
     log_periodogram: FunctionalData
-    #: ``"sh"``, ``"iy"``, ``"dcl"``, ``"aa"`` or ``"ao"``.
     phoneme: NDArray[Any]
-    #: True for the 250 curves of the learning sample.
     train: NDArray[np.bool_]
 
 
 @dataclass(frozen=True, eq=False)
 class Tecator:
-    """Near-infrared spectra of 215 samples of meat, with their contents."""
+    """Near-infrared spectra of 215 samples of meat, with their contents.
 
-    #: Absorbance at 100 wavelengths from 850 to 1050 nm.
+    Parameters
+    ----------
+    absorbance : FunctionalData
+        Absorbance at 100 wavelengths from 850 to 1050 nm.
+    fat : ndarray
+        Fat, in per cent.
+    water : ndarray
+        Water, in per cent.
+    protein : ndarray
+        Protein, in per cent.
+    """
+
     absorbance: FunctionalData
-    #: Fat, in per cent.
     fat: NDArray[np.float64]
-    #: Water, in per cent.
     water: NDArray[np.float64]
-    #: Protein, in per cent.
     protein: NDArray[np.float64]
 
 
@@ -82,6 +105,11 @@ def load_aemet(folder: Folder = None) -> Aemet:
         The folder that holds ``aemet.rda``; by default the environment variable
         ``FDABRIDGE_DATA``. Without either, the file comes from an installed fda.usc, or else is
         downloaded once and checked.
+
+    Returns
+    -------
+    Aemet
+        With ``temperature``, ``wind_speed``, ``log_precipitation`` and ``stations``.
     """
     aemet = _read("aemet", folder)
     stations = aemet["df"].set_index("name")
@@ -107,6 +135,11 @@ def load_phoneme(folder: Folder = None) -> Phoneme:
     ----------
     folder : path, optional
         The folder that holds ``phoneme.rda``. The default is as in `load_aemet`.
+
+    Returns
+    -------
+    Phoneme
+        With ``log_periodogram``, ``phoneme`` and ``train``.
     """
     phoneme = _read("phoneme", folder)
     learn, test = phoneme["learn"], phoneme["test"]
@@ -123,6 +156,11 @@ def load_tecator(folder: Folder = None) -> Tecator:
     ----------
     folder : path, optional
         The folder that holds ``tecator.rda``. The default is as in `load_aemet`.
+
+    Returns
+    -------
+    Tecator
+        With ``absorbance``, ``fat``, ``water`` and ``protein``.
     """
     tecator = _read("tecator", folder)
     spectra, contents = tecator["absorp.fdata"], tecator["y"]

@@ -98,4 +98,5 @@ def _rank_within(columns: FloatArray) -> tuple[Counts, Counts, Counts]:
     lengths = np.diff(starts, append=columns.size)
     below = starts % n
     above = n - below - lengths
-    return order, *(np.repeat(side, lengths).reshape(columns.shape) for side in (below, above))
+    below, above = (np.repeat(side, lengths).reshape(columns.shape) for side in (below, above))
+    return order, below, above

@@ -100,50 +100,85 @@ class Space(Immutable):
         return None
 
     def gram_root(self) -> FloatArray:
-        """Return the upper triangular U with UᵀU the Gram matrix."""
+        """Return the upper triangular U with UᵀU the Gram matrix.
+
+        :meta private:
+        """
         weights = self.diagonal_gram
         if weights is None:
             raise ValueError(f"This needs a grid or a basis. For {self!r}, use MeshFPCA.")
         return np.diag(np.sqrt(weights))
 
     def apply_gram(self, rows: FloatArray) -> FloatArray:
-        """Multiply rows of coefficients, on the last axis, by the Gram matrix."""
+        """Multiply rows of coefficients, on the last axis, by the Gram matrix.
+
+        :meta private:
+        """
         weights = self.diagonal_gram
         if weights is not None:
             return rows * weights
         return (self.gram() @ rows.reshape(-1, self.size).T).T.reshape(rows.shape)
 
     def cross_gram(self, other: "Space") -> Matrix:
-        """Return the inner products of these functions (rows) with another space's (columns)."""
+        """Return the inner products of these functions (rows) with another space's (columns).
+
+        Parameters
+        ----------
+        other : Space
+            A space on the same domain.
+
+        Returns
+        -------
+        matrix of shape (size, other.size)
+            The integrals of the products.
+        """
         if not other.matches(self):
             raise ValueError(f"{self!r} and {other!r} have no inner products in common.")
         return self.gram()
 
     def dual_rows(self, rows: FloatArray, other: "Space") -> FloatArray:
-        """Return what takes coefficients in another space to inner products with these curves."""
+        """Return what takes coefficients in another space to inner products with these curves.
+
+        :meta private:
+        """
         return other.apply_gram(rows) if other.matches(self) else self._dual_rows(rows, other)
 
     def _dual_rows(self, rows: FloatArray, other: "Space") -> FloatArray:
         return rows @ self.cross_gram(other)
 
     def transfer_from(self, source: "Space", deriv: int = 0) -> Matrix:
-        """Return the size x source.size matrix of evaluation on a grid, or L2 projection."""
+        """Return the size x source.size matrix of evaluation on a grid, or L2 projection.
+
+        :meta private:
+        """
         raise ValueError(f"Functions cannot be moved from {source!r} to {self!r}.")
 
     def derivative_space(self, order: int) -> "Space":
-        """Return a space that holds the derivatives of this one's curves."""
+        """Return a space that holds the derivatives of this one's curves.
+
+        :meta private:
+        """
         raise ValueError(f"Only curves of one argument have a derivative, not {self!r}.")
 
     def restriction(self, domain: ArrayLike) -> tuple["Space", Matrix]:
-        """Return the space on a part of the domain, and the matrix that moves curves there."""
+        """Return the space on a part of the domain, and the matrix that moves curves there.
+
+        :meta private:
+        """
         raise ValueError(f"Only curves of one argument can be cut to an interval, not {self!r}.")
 
     def operator_root(self, operator: DifferentialOperator) -> Matrix:
-        """Return any matrix R, sparse or dense, with RᵀR the penalty ∫(Lf)²."""
+        """Return any matrix R, sparse or dense, with RᵀR the penalty ∫(Lf)².
+
+        :meta private:
+        """
         raise ValueError(f"This penalty is not defined on {self!r}. On a mesh, use MeshFPCA.")
 
     def penalty_root(self, penalty: PenaltyLike = 2) -> Matrix:
-        """Return a matrix R with RᵀR the penalty matrix."""
+        """Return a matrix R with RᵀR the penalty matrix.
+
+        :meta private:
+        """
         roots = [
             np.sqrt(weight)
             * (
@@ -175,15 +210,32 @@ class Space(Immutable):
         return root.T @ root
 
     def constant(self) -> FloatArray | None:
-        """Return the coefficients of the function 1, or None if the space does not hold it."""
+        """Return the coefficients of the function 1, or None if the space does not hold it.
+
+        :meta private:
+        """
         return np.ones(self.size)
 
     def arrange(self, coefs: Any) -> tuple[Any, "Space"]:
-        """Return coefficients and their space in the order in which curves are stored."""
+        """Return coefficients and their space in the order in which curves are stored.
+
+        :meta private:
+        """
         return coefs, self
 
     def matches(self, other: "Space") -> bool:
-        """Tell whether coefficients mean the same in both spaces, rounding aside."""
+        """Tell whether coefficients mean the same in both spaces, rounding aside.
+
+        Parameters
+        ----------
+        other : Space
+            The space to compare with.
+
+        Returns
+        -------
+        bool
+            Whether curves in one are also curves in the other.
+        """
         return self == other
 
     def __eq__(self, other: object) -> bool:

@@ -62,15 +62,40 @@ class DirectSum(Space):
         )
 
     def with_parts(self, parts: Sequence[Space]) -> "DirectSum":
-        """Return the same variables in other spaces."""
+        """Return the same variables in other spaces.
+
+        :meta private:
+        """
         return DirectSum(dict(zip(self.names, parts, strict=True)), self.interleaved)
 
     def split(self, rows: Any) -> list[Any]:
-        """Return a view of each variable's coefficients, which lie on the last axis."""
+        """Return a view of each variable's coefficients, which lie on the last axis.
+
+        Parameters
+        ----------
+        rows : array of shape (..., size)
+            Coefficients in this space.
+
+        Returns
+        -------
+        list of array
+            One for each variable.
+        """
         return [rows[..., columns] for columns in self.columns]
 
     def join(self, pieces: Sequence[Any]) -> Any:
-        """Put the variables' coefficients into one row each: the inverse of `split`."""
+        """Put the variables' coefficients into one row each: the inverse of `split`.
+
+        Parameters
+        ----------
+        pieces : sequence of array
+            One for each variable, with its coefficients on the last axis.
+
+        Returns
+        -------
+        array of shape (..., size)
+            Coefficients in this space.
+        """
         if len(pieces) == 1:
             return pieces[0]
         if self.interleaved:
@@ -97,7 +122,10 @@ class DirectSum(Space):
         return other
 
     def design(self, points: ArrayLike, deriv: Derivative = 0) -> Matrix:
-        """Return the matrix that gives every variable's value at each point in turn."""
+        """Return the matrix that gives every variable's value at each point in turn.
+
+        :meta private:
+        """
         try:
             blocks = [part.design(points, deriv) for part in self.parts]
         except ValueError as error:

@@ -90,7 +90,18 @@ class Grid(IntervalSpace):
         return Grid(points, weights, limits=self.limits).with_clock(self.clock)
 
     def with_weights(self, weights: Any) -> "Grid":
-        """Return the same points with other quadrature weights."""
+        """Return the same points with other quadrature weights.
+
+        Parameters
+        ----------
+        weights : array of shape (size,), or function
+            Positive weights, or a function of the points that gives them.
+
+        Returns
+        -------
+        Grid
+            The new grid.
+        """
         return self._replace(self.points, weights(self.points) if callable(weights) else weights)
 
     def arrange(self, coefs: Any) -> tuple[Any, "Grid"]:
@@ -103,7 +114,10 @@ class Grid(IntervalSpace):
         return ordered, self._replace(self._sorted, weights)
 
     def require_distinct(self, purpose: str) -> None:
-        """Refuse replicates, which leave a curve with no one value at a point."""
+        """Refuse replicates, which leave a curve with no one value at a point.
+
+        :meta private:
+        """
         if not self._distinct:
             point = self.display(self._sorted[1:][np.diff(self._sorted) == 0])[0]
             raise ValueError(
@@ -151,7 +165,10 @@ class Grid(IntervalSpace):
         return self._unsort(design @ derivative_matrix(nodes, order) if order else design)
 
     def operator_band(self, operator: DifferentialOperator) -> FloatArray:
-        """Return the penalty's root as a band: row i acts on the sorted points from i on."""
+        """Return the penalty's root as a band: row i acts on the sorted points from i on.
+
+        :meta private:
+        """
         order = operator.order
         self._check_order(order)
         if order == 0:

@@ -24,7 +24,10 @@ class IntervalSpace(Space):
 
     @abstractmethod
     def derivative_design(self, points: FloatArray, order: int) -> Matrix:
-        """Return a plain derivative of the functions at points that are already checked."""
+        """Return a plain derivative of the functions at points that are already checked.
+
+        :meta private:
+        """
 
     @abstractmethod
     def breaks(self) -> FloatArray:
@@ -38,7 +41,10 @@ class IntervalSpace(Space):
         return self
 
     def check_integrable(self, operator: DifferentialOperator) -> None:
-        """Refuse an operator whose square has no integral on this space."""
+        """Refuse an operator whose square has no integral on this space.
+
+        :meta private:
+        """
 
     @property
     def rounding(self) -> float:
@@ -47,12 +53,18 @@ class IntervalSpace(Space):
         return 1e-12 * (end - start) + 4 * EPSILON * max(abs(start), abs(end))
 
     def covers(self, domain: tuple[float, float]) -> bool:
-        """Tell whether the curves can be integrated over a domain."""
+        """Tell whether the curves can be integrated over a domain.
+
+        :meta private:
+        """
         slack = self.rounding
         return self.domain[0] - slack <= domain[0] and domain[1] <= self.domain[1] + slack
 
     def inside(self, points: ArrayLike) -> FloatArray:
-        """Return points as a vector of numbers, and refuse any outside the domain."""
+        """Return points as a vector of numbers, and refuse any outside the domain.
+
+        :meta private:
+        """
         numbers = np.atleast_1d(as_points(points))
         if numbers.ndim != 1:
             raise ValueError(f"The points must be a vector, but have shape {numbers.shape}.")
@@ -73,7 +85,10 @@ class IntervalSpace(Space):
         return self.operator_design(self.inside(points), as_operator(deriv))
 
     def operator_design(self, points: FloatArray, operator: DifferentialOperator) -> Matrix:
-        """Return the operator applied to the functions, at points that are already checked."""
+        """Return the operator applied to the functions, at points that are already checked.
+
+        :meta private:
+        """
         return operator.apply(lambda order: self.derivative_design(points, order), points)
 
     def cross_gram(self, other: Space) -> Matrix:
@@ -82,7 +97,10 @@ class IntervalSpace(Space):
         return super().cross_gram(other)
 
     def with_clock(self, clock: Clock | None) -> Self:
-        """Return this space with its numbers read as the dates or durations of a clock."""
+        """Return this space with its numbers read as the dates or durations of a clock.
+
+        :meta private:
+        """
         if clock is self.clock:
             return self
         space = copy.copy(self)
@@ -90,9 +108,23 @@ class IntervalSpace(Space):
         return space
 
     def same_kind_of_axis(self, other: "IntervalSpace") -> bool:
-        """Tell whether both axes are numbers, or both dates, durations or times of day."""
+        """Tell whether both axes are numbers, or both dates, durations or times of day.
+
+        :meta private:
+        """
         return (self.clock and self.clock.kind) == (other.clock and other.clock.kind)
 
     def display(self, points: ArrayLike) -> Any:
-        """Return points as the axis was given: as dates or durations if it was, else as numbers."""
+        """Return points as the axis was given: as dates or durations if it was, else as numbers.
+
+        Parameters
+        ----------
+        points : array
+            Numbers on the axis.
+
+        Returns
+        -------
+        array
+            The same points, for people to read.
+        """
         return display(points, self.clock)

@@ -21,8 +21,8 @@ class DifferentialOperator(Immutable):
     order : int
         The highest derivative, m.
     weights : sequence, optional
-        β₀ to βₘ₋₁, each a number, a ``FunctionalData`` of one curve, or a smooth function of an
-        array of points. All zero by default.
+        From β₀ to βₘ₋₁, each a number, a ``FunctionalData`` of one curve, or a smooth function of
+        an array of points. All zero by default.
 
     Examples
     --------
@@ -80,7 +80,10 @@ class DifferentialOperator(Immutable):
         return [weight for weight in self._weights if callable(weight)]
 
     def apply(self, derivative: Callable[[int], Any], points: FloatArray) -> Any:
-        """Combine the matrices ``derivative(j)``, which have a row for each of the points."""
+        """Combine the matrices ``derivative(j)``, which have a row for each of the points.
+
+        :meta private:
+        """
         result = derivative(self.order)
         lower = [(j, w) for j, w in enumerate(self._weights) if callable(w) or w != 0]
         if not lower:

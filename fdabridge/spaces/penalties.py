@@ -1,6 +1,6 @@
 """Roughness penalties: PEN(f) = Σ weight · ∫(Lf)², where a matrix may stand for an integral."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from numbers import Real
 from typing import Any
 
@@ -41,7 +41,7 @@ def _is_pair(item: Any) -> bool:
     return isinstance(item, tuple) and len(item) == 2
 
 
-def cache_key(terms: list[Term]) -> Hashable | None:
+def cache_key(terms: list[Term]) -> tuple[Any, ...] | None:
     """Return the terms as a key, unless one is a matrix or function that its owner may change."""
     fixed = all(isinstance(term, DifferentialOperator) and not term.functions for _, term in terms)
     return tuple(terms) if fixed else None
