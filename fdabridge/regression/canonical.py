@@ -1,0 +1,321 @@
+"""Regularised canonical correlation (Leurgans, Moyeed and Silverman, 1993).
+
+Weight functions ξ and η maximise cov(∫xξ, ∫yη)² / ((var∫xξ + λ₁PEN(ξ))·(var∫yη + λ₂PEN(η))). Each
+side is factored once into orthonormal variates U, which the penalty shrinks by f = d/(d + λ). For
+any lambdas the answer is then the SVD of √f₁·U₁ᵀU₂·√f₂.
+"""
+
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fdabridge._utils.checks import EPSILON, FloatArray, check_count, check_lambda
+from fdabridge._utils.records import Record
+from fdabridge.data import FunctionalData
+from fdabridge.data.functional import require_same_space
+from fdabridge.interop.inputs import read_curves
+from fdabridge.regression.expansion import expand
+from fdabridge.regression.predictors import as_curves, common_labels
+from fdabridge.regression.scatter import compress
+from fdabridge.spaces import PenaltyLike
+
+FOLDS = 10
+CANDIDATES = 12
+FEWEST_FOR_CV = 8
+# Variates that are shrunk below this make no difference to the choice of lambda.
+NEGLIGIBLE = 1e-4
+
+
+class CanonicalCorrelation(Record):
+    """Pairs of weight functions, in order of falling correlation.
+
+    Attributes
+    ----------
+    x_weights, y_weights : FunctionalData
+        One curve for each pair, of unit norm.
+    x_scores, y_scores : ndarray of shape (subjects, pairs)
+        The integrals of the centred curves times the weight functions.
+    all_correlations : ndarray
+        The regularised correlation of every possible pair: R's ``ccacorr``.
+    held_out_correlations : ndarray of shape (pairs,), or None
+        The correlations of cross-validated scores, if lambda was chosen.
+    lam : tuple of two floats
+        The lambdas of x and of y.
+    x_mean, y_mean : FunctionalData
+        The curves that were subtracted.
+    """
+
+    x_weights: FunctionalData
+    y_weights: FunctionalData
+    x_scores: FloatArray
+    y_scores: FloatArray
+    all_correlations: FloatArray
+    held_out_correlations: FloatArray | None
+    lam: tuple[float, float]
+    x_mean: FunctionalData
+    y_mean: FunctionalData
+
+    @property
+    def correlations(self) -> FloatArray:
+        """The regularised correlation of each pair, which is at most that of its scores."""
+        return self.all_correlations[: len(self.x_weights)]
+
+    def transform(self, x: FunctionalData, y: FunctionalData) -> tuple[FloatArray, FloatArray]:
+        """Return the scores of new subjects.
+
+        Parameters
+        ----------
+        x, y : FunctionalData
+            Curves in the spaces of the fit.
+
+        Returns
+        -------
+        x_scores, y_scores : ndarray of shape (subjects, pairs)
+            One column a pair.
+        """
+        x, y = as_curves(x), as_curves(y)
+        require_same_space(self.x_mean, x)
+        require_same_space(self.y_mean, y)
+        return (x - self.x_mean).inner(self.x_weights), (y - self.y_mean).inner(self.y_weights)
+
+    def __repr__(self) -> str:
+        return f"CanonicalCorrelation(correlations {self.correlations.round(3).tolist()})"
+
+
+class _Variates(NamedTuple):
+    """Orthonormal combinations of one side's columns, and what the penalty charges for each."""
+
+    values: FloatArray
+    weights: FloatArray
+    #: 1/d, which is 0 for what the penalty leaves free.
+    roughness: FloatArray
+
+    def shrinkage(self, lam: float) -> FloatArray:
+        return 1 / (1 + lam * self.roughness)
+
+
+def _variates(rows: FloatArray, roughness: FloatArray) -> _Variates:
+    free = roughness == 0
+    floor = EPSILON**0.75 * np.linalg.norm(rows)
+    left, singular, right = np.linalg.svd(rows[:, free], full_matrices=False)
+    kept = singular > floor
+    smooth, unpenalised = left[:, kept], np.zeros((len(free), kept.sum()))
+    unpenalised[free] = right[kept].T / singular[kept]
+    scale, overlap = roughness[~free] ** -0.5, smooth.T @ rows[:, ~free]
+    left, singular, right = np.linalg.svd((rows[:, ~free] - smooth @ overlap) * scale, False)
+    directions = right.T * scale[:, None]
+    kept = singular > np.maximum(
+        floor * np.linalg.norm(directions, axis=0), 1e3 * EPSILON * singular.max(initial=0)
+    )
+    penalised = np.zeros((len(free), kept.sum()))
+    penalised[~free] = directions[:, kept] / singular[kept]
+    penalised -= unpenalised @ (overlap @ penalised[~free])
+    return _Variates(
+        np.hstack([smooth, left[:, kept]]),
+        np.hstack([unpenalised, penalised]),
+        np.concatenate([np.zeros(smooth.shape[1]), singular[kept] ** -2.0]),
+    )
+
+
+class _Pairs(NamedTuple):
+    correlations: FloatArray
+    x_weights: FloatArray
+    y_weights: FloatArray
+
+
+class _Problem:
+    """Both sides of one sample, from rows that have its covariance as their cross-products."""
+
+    def __init__(self, root: FloatArray, x_roughness: FloatArray, y_roughness: FloatArray) -> None:
+        self.x = _variates(root[:, : len(x_roughness)], x_roughness)
+        self.y = _variates(root[:, len(x_roughness) :], y_roughness)
+        self.cross = self.x.values.T @ self.y.values
+        self.rank = min(self.cross.shape)
+
+    def solve(self, lams: tuple[float, float], count: int, least: float = 0.0) -> _Pairs:
+        x, y = self.x.shrinkage(lams[0]), self.y.shrinkage(lams[1])
+        x, y = (np.sqrt(f[: max(count, np.count_nonzero(f > least * f[0]))]) for f in (x, y))
+        left, values, right = np.linalg.svd(x[:, None] * self.cross[: len(x), : len(y)] * y, False)
+        return _Pairs(
+            np.minimum(values, 1),
+            self.x.weights[:, : len(x)] * x @ left[:, :count],
+            self.y.weights[:, : len(y)] * y @ right[:count].T,
+        )
+
+
+class _Side:
+    """One sample of curves, with the functions in which its weights are sought."""
+
+    def __init__(self, curves: FunctionalData, penalty: PenaltyLike, centering: bool) -> None:
+        curves.require_order_for(penalty)
+        self.curves, self.centering, space = curves, centering, curves.direct_sum
+        rows = curves.array("cca").reshape(len(curves), -1)
+        with np.errstate(invalid="ignore"):
+            mean = np.full(len(rows), 1 / len(rows)) @ rows
+        if not np.isfinite(mean).all():
+            curves.require_finite("cca")
+        self.mean = mean * centering
+        self.rows = rows - self.mean
+        self.expansions = [expand(part, penalty) for part in space.parts]
+        self.roughness = self.expansions[0].roughness
+        if len(space.parts) > 1:
+            # Each variable's penalty is put in the units of the first's.
+            parts = zip(space.parts, space.split(self.rows), self.expansions, strict=True)
+            units = [np.vdot(p.apply_gram(own), own) / e.least_roughness for p, own, e in parts]
+            if not all(units):
+                raise ValueError(f"The variable {space.names[units.index(0)]!r} does not vary.")
+            pairs = zip(self.expansions, units, strict=True)
+            self.roughness = np.concatenate([e.roughness * unit / units[0] for e, unit in pairs])
+
+    def coordinates(self, rows: FloatArray) -> FloatArray:
+        pairs = zip(self.curves.direct_sum.split(rows), self.expansions, strict=True)
+        return np.hstack([own @ one.space.apply_gram(one.functions).T for own, one in pairs])
+
+    def functions(self, weights: FloatArray) -> FloatArray:
+        ends = np.cumsum([len(one.roughness) for one in self.expansions])
+        pairs = zip(np.split(weights, ends[:-1]), self.expansions, strict=True)
+        return self.curves.direct_sum.join([own.T @ one.functions for own, one in pairs])
+
+
+def cca(
+    x: FunctionalData,
+    y: FunctionalData,
+    n_components: int = 2,
+    lam: Any = "cv",
+    *,
+    penalty: PenaltyLike = 2,
+    y_penalty: PenaltyLike | None = None,
+    centering: bool = True,
+) -> CanonicalCorrelation:
+    """Find the smooth weight functions by which two samples of curves correlate most.
+
+    Parameters
+    ----------
+    x, y : FunctionalData
+        Curves of the same subjects, in the same order. Each has its own space and variables.
+    n_components : int
+        How many pairs of weight functions.
+    lam : "cv", float or pair of floats
+        The weight of the roughness penalty, for both sides or for each; as in R's ``cca.fd``.
+        By default each side's is chosen by 10-fold cross-validation of the correlations.
+    penalty : int, DifferentialOperator, matrix, or list of (weight, penalty)
+        What is penalised.
+    y_penalty : the same, optional
+        Another penalty for the weights of y.
+    centering : bool
+        Whether to subtract the mean curves.
+
+    Returns
+    -------
+    CanonicalCorrelation
+        With ``x_weights``, ``y_weights``, ``x_scores``, ``y_scores`` and ``correlations``.
+
+    References
+    ----------
+    Leurgans, Moyeed and Silverman (1993). Canonical correlation analysis when the data are curves.
+    Journal of the Royal Statistical Society B, 55, 725-740.
+
+    Examples
+    --------
+    >>> import fdabridge as fb
+    >>> angles = fb.datasets.load_gait().angles
+    >>> result = fb.cca(angles.variable(0), angles.variable(1), n_components=2)
+    >>> result.x_scores.shape, bool(result.held_out_correlations[0] > 0.6)
+    ((39, 2), True)
+    """
+    x, y = (read_curves(as_curves(one)) for one in (x, y))
+    count = check_count(n_components, "n_components")
+    if not (isinstance(x, FunctionalData) and isinstance(y, FunctionalData)):
+        raise ValueError("cca takes two samples of whole curves: FunctionalData(values, points).")
+    if len(x) != len(y) or len(x) < 2:
+        raise ValueError(f"cca needs the same two or more subjects, not {len(x)} and {len(y)}.")
+    common_labels(x.labels, y, "y")
+    first = _Side(x, penalty, centering)
+    second = _Side(y, penalty if y_penalty is None else y_penalty, centering)
+    root = compress(np.hstack([first.rows, second.rows])) / np.sqrt(len(x))
+    width = first.rows.shape[1]
+    root = np.hstack([first.coordinates(root[:, :width]), second.coordinates(root[:, width:])])
+    problem = _Problem(root, first.roughness, second.roughness)
+    if count > problem.rank:
+        raise ValueError(f"{count} pairs were asked for, but the curves have rank {problem.rank}.")
+    held_out = None
+    if isinstance(lam, str) and lam == "cv":
+        lams, held_out = _cross_validate(first, second, problem, count)
+    elif np.ndim(lam) == 0 and not isinstance(lam, str):
+        lams = check_lambda(lam), check_lambda(lam)
+    elif np.shape(lam) == (2,):
+        lams = check_lambda(lam[0]), check_lambda(lam[1])
+    else:
+        raise ValueError(f'lam must be "cv", a number, or a pair for x and y, not {lam!r}.')
+    pairs = problem.solve(lams, count)
+    x_rows, y_rows = first.functions(pairs.x_weights), second.functions(pairs.y_weights)
+    signs = np.where(x_rows.sum(axis=1) < 0, -1.0, 1.0)
+    labels = [f"CV{number + 1}" for number in range(count)]
+
+    def finished(side: _Side, rows: FloatArray) -> tuple[FunctionalData, FloatArray]:
+        dual = side.curves.direct_sum.apply_gram(rows)
+        scale = (signs / np.sqrt(np.vecdot(dual, rows)))[:, None]
+        return side.curves.with_rows(rows * scale, labels=labels), side.rows @ (dual * scale).T
+
+    (x_weights, x_scores), (y_weights, y_scores) = finished(first, x_rows), finished(second, y_rows)
+    return CanonicalCorrelation(
+        x_weights=x_weights,
+        y_weights=y_weights,
+        x_scores=x_scores,
+        y_scores=y_scores,
+        all_correlations=pairs.correlations,
+        held_out_correlations=held_out,
+        lam=lams,
+        x_mean=x.with_rows(first.mean[None], labels=None),
+        y_mean=y.with_rows(second.mean[None], labels=None),
+    )
+
+
+def _candidates(side: _Variates, subjects: int) -> FloatArray:
+    """Return lambdas from the smoothest fit to one that uses a third of the subjects' freedom."""
+    halving = 1 / side.roughness[side.roughness > 0]
+    if not len(halving):
+        return np.zeros(CANDIDATES)
+    last = max(subjects // 3, 1)
+    least = halving[last] if last < len(halving) else halving[-1] / 30
+    return np.geomspace(30 * halving[0], least, CANDIDATES)
+
+
+def _cross_validate(
+    first: _Side, second: _Side, whole: _Problem, count: int
+) -> tuple[tuple[float, float], FloatArray]:
+    """Return the lambdas whose held-out scores correlate most, and those correlations."""
+    rows = np.hstack([first.coordinates(first.rows), second.coordinates(second.rows)])
+    if len(rows) < FEWEST_FOR_CV:
+        raise ValueError(f"Choosing lambda needs {FEWEST_FOR_CV} subjects: give lam as a number.")
+    width, folds = len(first.roughness), np.arange(len(rows)) % FOLDS
+    trials = []
+    for fold in np.unique(folds):
+        kept = rows[folds != fold]
+        mean = kept.mean(axis=0) * first.centering
+        root, held = compress(kept - mean) / np.sqrt(len(kept)), rows[folds == fold] - mean
+        trials.append((_Problem(root, first.roughness, second.roughness), root, held))
+    count = min(count, *(problem.rank for problem, _, _ in trials))
+    ladders = _candidates(whole.x, len(rows)), _candidates(whole.y, len(rows))
+
+    @cache
+    def correlations(steps: tuple[int, int]) -> FloatArray:
+        scores = []
+        for problem, root, held in trials:
+            pairs = problem.solve((ladders[0][steps[0]], ladders[1][steps[1]]), count, NEGLIGIBLE)
+            sides = (slice(width), pairs.x_weights), (slice(width, None), pairs.y_weights)
+            scores.append(
+                [held[:, at] @ w / np.linalg.norm(root[:, at] @ w, axis=0) for at, w in sides]
+            )
+        x, y = np.concatenate(scores, axis=1)
+        return np.sum(x * y, axis=0) / np.linalg.norm(x, axis=0) / np.linalg.norm(y, axis=0)
+
+    def merit(steps: tuple[int, int]) -> float:
+        found = correlations(steps)
+        return float(found @ np.abs(found))
+
+    best = max(((step, step) for step in range(CANDIDATES)), key=merit)
+    best = max(((step, best[1]) for step in range(CANDIDATES)), key=merit)
+    best = max(((best[0], step) for step in range(CANDIDATES)), key=merit)
+    return (float(ladders[0][best[0]]), float(ladders[1][best[1]])), correlations(best)
