@@ -12,6 +12,7 @@ from fdabridge.data import FunctionalData
 from fdabridge.data.combined import CombinedData
 from fdabridge.data.irregular import IrregularData
 from fdabridge.interop.inputs import read_curves
+from fdabridge.smoothing.constrained import fit_shaped
 from fdabridge.smoothing.linear import Request, smooth_linear
 from fdabridge.smoothing.result import SmoothResult
 from fdabridge.smoothing.search import as_candidates
@@ -80,7 +81,10 @@ def smooth(
     (93, 2)
     """
     request = checked(read_curves(data), basis, lam, penalty, weights, fill_long_gaps)
-    result = smooth_linear(request)
+    if constraint is None:
+        result = smooth_linear(request)
+    else:
+        result = fit_shaped(request, constraint, None).result
     return result.replace(penalty=_owned(penalty), source=request.data, weights=request.weights)
 
 

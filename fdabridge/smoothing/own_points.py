@@ -94,11 +94,11 @@ class Observations(NamedTuple):
         return np.take_along_axis(self.values, (self.weights > 0).argmax(axis=1)[:, None], axis=1)
 
 
-def like_subjects(counts: IntArray, width: int) -> list[IntArray]:
+def like_subjects(counts: IntArray, width: int, numbers: int = BATCH_NUMBERS) -> list[IntArray]:
     """Split subjects into batches with like numbers of points, so that little is padding."""
     order = np.argsort(counts, kind="stable")
     sizes = np.maximum(counts[order], width) * width
-    return np.split(order, np.flatnonzero(np.diff(np.cumsum(sizes) // BATCH_NUMBERS)) + 1)
+    return np.split(order, np.flatnonzero(np.diff(np.cumsum(sizes) // numbers)) + 1)
 
 
 def describe_fits(
@@ -111,7 +111,7 @@ def describe_fits(
     """Return the record of fits that have been found."""
     squares, gains = (batch.weights > 0) * residuals**2, equations.gains(probes)
     return CurveFits(
-        coefs=np.where(equations.sound[:, None], coefs, np.nan),
+        coefs=coefs,
         errors=squares.sum(axis=1),
         weighted_errors=np.vecdot(batch.weights, squares),
         penalties=np.vecdot(coefs, equations.penalty_gradient(coefs)),
@@ -182,7 +182,8 @@ class OwnPoints(ABC):
         equations = DenseEquations(batch, lam * own.roughness)
         coefs, residuals = _solve(batch, equations, refinements=2)
         fits = describe_fits(batch, equations, coefs, residuals, own.design(self._probes))
-        return self._table(seen, fits._replace(coefs=fits.coefs @ own.functions.T))
+        coefs = np.where(equations.sound[:, None], coefs @ own.functions.T, np.nan)
+        return self._table(seen, fits._replace(coefs=coefs))
 
 
 class OwnTimes(OwnPoints):

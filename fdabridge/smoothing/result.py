@@ -42,7 +42,7 @@ class SmoothResult(Record):
         The shape that the curves keep.
     latent : FunctionalData, optional
         Under a constraint, W. A positive curve is exp W, and a monotone one β₀ + β₁∫exp W.
-    beta : ndarray of shape (curves, 2), optional
+    intercepts, slopes : ndarray of shape (curves,), optional
         β₀ and β₁ of monotone curves. The integral starts where the domain does.
     converged : ndarray of shape (curves,), optional
         Under a constraint, whether each curve's fit converged.
@@ -67,7 +67,8 @@ class SmoothResult(Record):
     weights: FloatArray | None = None
     constraint: str | None = None
     latent: FunctionalData | None = None
-    beta: FloatArray | None = None
+    intercepts: FloatArray | None = None
+    slopes: FloatArray | None = None
     converged: BoolArray | None = None
 
     def penalty_matrix(self) -> FloatArray | None:

@@ -1,0 +1,134 @@
+"""h(t) = ∫₀ᵗ exp W and exp W, for many curves W: their values, and their derivatives in W.
+
+Monotone curves and warps are both made of h. The integral starts where W's domain does.
+"""
+
+from collections.abc import Callable
+from functools import partial
+from math import ceil
+
+import numpy as np
+
+from fdabridge._utils.checks import FloatArray, IntArray
+from fdabridge.spaces import IntervalSpace
+from fdabridge.spaces.integrals import gauss_legendre
+
+# A rule with this many nodes has seven digits right while W changes by 4 within a cell.
+NODES = 5
+FEWEST_CELLS = 32
+LARGEST_EXPONENT = 300.0
+
+#: Takes points of any shape to the values of W's functions, on one more axis.
+Features = Callable[[FloatArray], FloatArray]
+Rows = slice | IntArray
+
+
+def safe_exp(exponents: FloatArray) -> FloatArray:
+    """Return exp, kept where neither it nor its square overflows or vanishes."""
+    return np.exp(np.clip(exponents, -LARGEST_EXPONENT, LARGEST_EXPONENT))
+
+
+def cell_ends(basis: IntervalSpace, cells_a_piece: int) -> FloatArray:
+    """Cut the domain at the basis's breaks, and evenly between them."""
+    breaks = np.unique(basis.breaks())
+    pieces = len(breaks) - 1
+    wanted = cells_a_piece * max(FEWEST_CELLS // 2, pieces if basis.degree else basis.size)
+    each = ceil(wanted / pieces)
+    return np.interp(np.arange(each * pieces + 1) / each, np.arange(len(breaks)), breaks)
+
+
+def _basis_values(basis: IntervalSpace, points: FloatArray) -> FloatArray:
+    return basis.evaluate(points.ravel()).reshape(*points.shape, -1)
+
+
+class Exp:
+    """exp W at points that the curves share, (points,), or at their own, (curves, points).
+
+    Methods take the coefficients of all curves, or of those in ``rows``.
+    """
+
+    def __init__(self, points: FloatArray, features: Features) -> None:
+        self._design = features(points)
+
+    def _own(self, rows: Rows) -> FloatArray:
+        return self._design if self._design.ndim == 2 else self._design[rows]
+
+    def values(self, coefs: FloatArray, rows: Rows = slice(None)) -> FloatArray:
+        """Return the (curves, points) values."""
+        design = self._own(rows)
+        return safe_exp(coefs @ design.T if design.ndim == 2 else np.vecdot(design, coefs[:, None]))
+
+    def linearise(
+        self, coefs: FloatArray, rows: Rows = slice(None)
+    ) -> tuple[FloatArray, FloatArray]:
+        """Return the values, and their (curves, points, size) derivatives."""
+        values = self.values(coefs, rows)
+        return values, values[:, :, None] * self._own(rows)
+
+    def curvature(self, coefs: FloatArray, factors: FloatArray, rows: Rows) -> FloatArray:
+        """Return the (curves, size, size) second derivatives of Σ factor × value."""
+        design = self._own(rows)
+        return (design.mT * (factors * self.values(coefs, rows))[:, None]) @ design
+
+
+class ExpIntegral:
+    """∫exp W up to points that the curves share, or up to their own. The methods are `Exp`'s."""
+
+    def __init__(
+        self, basis: IntervalSpace, points: FloatArray, features: Features | None = None
+    ) -> None:
+        fixed = cell_ends(basis, 2)
+        given = basis.inside(np.ravel(points)).reshape(np.shape(points))
+        if given.ndim == 1:
+            ends = np.union1d(fixed, given)
+            self._places = np.searchsorted(ends, given)
+        else:
+            ends = np.hstack([np.broadcast_to(fixed, (len(given), len(fixed))), given])
+            self._places = np.argsort(np.argsort(ends, kind="stable"))[:, len(fixed) :]
+            ends.sort()
+        nodes, weights = gauss_legendre(np.array([0.0, 1.0]), NODES)
+        widths = np.diff(ends)[..., None]
+        shape = (*given.shape[:-1], -1)
+        self._weights = (widths * weights).reshape(shape)
+        nodes = (ends[..., :-1, None] + widths * nodes).reshape(shape)
+        self._integrand = Exp(nodes, features or partial(_basis_values, basis))
+
+    def _masses(self, coefs: FloatArray, rows: Rows) -> FloatArray:
+        """Return the (curves, cells, nodes) terms of the quadrature."""
+        weights = self._weights if self._weights.ndim == 1 else self._weights[rows]
+        return (weights * self._integrand.values(coefs, rows)).reshape(len(coefs), -1, NODES)
+
+    def _at_points(self, rows: Rows, count: int) -> tuple[IntArray, IntArray]:
+        """Return the index of each curve's points among its cells' ends."""
+        places = self._places if self._places.ndim == 1 else self._places[rows]
+        return np.arange(count)[:, None], places
+
+    def _accumulated(self, cells: FloatArray, rows: Rows) -> FloatArray:
+        totals = np.zeros((len(cells), cells.shape[1] + 1, *cells.shape[2:]))
+        np.cumsum(cells, axis=1, out=totals[:, 1:])
+        return totals[self._at_points(rows, len(cells))]
+
+    def values(self, coefs: FloatArray, rows: Rows = slice(None)) -> FloatArray:
+        """Return the (curves, points) values."""
+        return self._accumulated(self._masses(coefs, rows) @ np.ones(NODES), rows)
+
+    def linearise(
+        self, coefs: FloatArray, rows: Rows = slice(None)
+    ) -> tuple[FloatArray, FloatArray]:
+        """Return the values, and their (curves, points, size) derivatives."""
+        masses, design = self._masses(coefs, rows), self._integrand._own(rows)
+        design = design.reshape(*design.shape[:-2], -1, NODES, design.shape[-1])
+        if design.ndim == 3:
+            cells = (masses.swapaxes(0, 1) @ design).swapaxes(0, 1)
+        else:
+            cells = (masses[:, :, None] @ design)[:, :, 0]
+        return self._accumulated(masses @ np.ones(NODES), rows), self._accumulated(cells, rows)
+
+    def curvature(self, coefs: FloatArray, factors: FloatArray, rows: Rows) -> FloatArray:
+        """Return the (curves, size, size) second derivatives of Σ factor × value."""
+        weights = self._weights if self._weights.ndim == 1 else self._weights[rows]
+        at_ends = np.zeros((len(coefs), weights.shape[-1] // NODES + 1))
+        np.add.at(at_ends, self._at_points(rows, len(coefs)), factors)
+        # A cell counts towards every point that comes after it.
+        later = np.cumsum(at_ends[:, :0:-1], axis=1)[:, ::-1]
+        return self._integrand.curvature(coefs, weights * np.repeat(later, NODES, axis=1), rows)
