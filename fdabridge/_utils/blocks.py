@@ -43,7 +43,7 @@ def _lanes(coefs: Any, least_rows: int) -> list[list[slice]]:
 
 
 def _on_block(function: Callable[[FloatArray], Summary], block: Any) -> Summary:
-    # Callers look for NaN and infinity in the result, which is far cheaper than in the data.
+    # Callers look for NaN and infinity in the result, which is far quicker than in the data.
     with np.errstate(invalid="ignore", over="ignore"):
         return function(as_float_array(block, "The coefficients"))
 
@@ -93,22 +93,32 @@ def reduce_rows(
 ) -> Summary:
     """Merge ``function(block)`` over all blocks, in the order of the rows."""
     if is_lazy(coefs):
-        return _reduce_lazily(
+        return reduce_chunks(
             partial(reduce_rows, function, merge, least_rows=least_rows), merge, coefs
         )
+    return reduce_slices(lambda rows: _on_block(function, coefs[rows]), merge, coefs, least_rows)
+
+
+def reduce_slices(
+    function: Callable[[slice], Summary],
+    merge: Callable[[Summary, Summary], Summary],
+    coefs: Any,
+    least_rows: int = 64,
+) -> Summary:
+    """Do what `reduce_rows` does in memory, for a function that must know where its block lies."""
 
     def fold(lane: list[slice]) -> Summary:
         with np.errstate(invalid="ignore", over="ignore"):
-            return reduce(merge, (_on_block(function, coefs[rows]) for rows in lane))
+            return reduce(merge, map(function, lane))
 
     with np.errstate(invalid="ignore", over="ignore"):
         return reduce(merge, parallel_map(fold, _lanes(coefs, least_rows)))
 
 
-def _reduce_lazily(
+def reduce_chunks(
     summarise: Callable[[Any], Summary], merge: Callable[[Summary, Summary], Summary], coefs: Any
 ) -> Summary:
-    """Merge along a fixed tree, so that neither the scheduler nor a lost worker moves a digit."""
+    """Merge summaries of Dask chunks along a fixed tree, so that no scheduler moves a digit."""
     from dask import delayed
 
     coefs = _whole_rows(coefs)

@@ -14,10 +14,37 @@ from fdabridge.data import FunctionalData
 from fdabridge.pca import Decomposition
 
 
-class DecompositionEstimator(TransformerMixin, BaseEstimator):
+class CurveTransformer(TransformerMixin, BaseEstimator):
+    """A transformer that gives scores of curves."""
+
+    def _forget(self) -> None:
+        """Drop an earlier fit, so that a refit that fails leaves nothing stale."""
+        for name in list(vars(self)):
+            if name.endswith("_") or name in ("_fit", "_stream", "_solver"):
+                delattr(self, name)
+
+    def _report(self, converged: bool) -> None:
+        self.converged_ = converged
+        if not converged:
+            message = "The fit has not converged: raise max_iter, or ask for fewer components."
+            warnings.warn(message, ConvergenceWarning, stacklevel=3)
+
+    def _labelled(self, scores: Any, labels: Any) -> Any:
+        """Give a table of scores the curves' labels, which scikit-learn takes only from pandas."""
+        if labels is None or not isinstance(scores, np.ndarray):
+            return scores
+        setting = getattr(self, "_sklearn_output_config", {})
+        if setting.get("transform", get_config()["transform_output"]) != "pandas":
+            return scores
+        import pandas as pd
+
+        return pd.DataFrame(scores, labels, self.get_feature_names_out())
+
+
+class DecompositionEstimator(CurveTransformer):
     """A transformer whose fitted attributes are views of its ``decomposition_``."""
 
-    _fit: Any
+    _fit: Decomposition
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_fit")
@@ -27,8 +54,6 @@ class DecompositionEstimator(TransformerMixin, BaseEstimator):
         """The whole result."""
         if not hasattr(self, "_fit"):
             check_is_fitted(self)
-        if callable(self._fit):
-            self._fit = self._fit()
         return self._fit
 
     @property
@@ -62,38 +87,49 @@ class DecompositionEstimator(TransformerMixin, BaseEstimator):
         return self.decomposition_.n_components
 
     def fit_transform(self, X: Any, y: Any = None) -> Any:
-        """Fit, and return the scores of the training data."""
+        """Fit, and return the scores of the training data.
+
+        Parameters
+        ----------
+        X : curves, table or array
+            What ``fit`` takes.
+        y : None
+            Ignored.
+
+        Returns
+        -------
+        array of shape (curves, components)
+            The scores.
+        """
         fit = self.fit(X).decomposition_
         return self._labelled(fit.scores.copy(), fit.labels)
 
-    def _report(self, converged: bool) -> None:
-        self.converged_ = converged
-        if not converged:
-            message = "The fit has not converged: raise max_iter, or ask for fewer components."
-            warnings.warn(message, ConvergenceWarning, stacklevel=3)
-
-    def _labelled(self, scores: Any, labels: Any) -> Any:
-        """Give a table of scores the curves' labels, which scikit-learn takes only from pandas."""
-        if labels is None or not isinstance(scores, np.ndarray):
-            return scores
-        setting = getattr(self, "_sklearn_output_config", {})
-        if setting.get("transform", get_config()["transform_output"]) != "pandas":
-            return scores
-        import pandas as pd
-
-        return pd.DataFrame(scores, labels, self.get_feature_names_out())
-
     def inverse_transform(self, X: Any) -> FunctionalData:
-        """Return the curves that have these scores."""
+        """Return the curves that have these scores.
+
+        Parameters
+        ----------
+        X : array or table of shape (curves, at most components)
+            Scores. Fewer columns use fewer components, and a table's are matched by name.
+
+        Returns
+        -------
+        FunctionalData
+            The curves, in the space of the mean.
+        """
         return self.decomposition_.inverse_transform(X)
 
     def get_feature_names_out(self, input_features: Any = None) -> Any:
-        """Return the names of the scores: PC1, PC2, and so on."""
-        return np.array(self.decomposition_.names, dtype=object)
+        """Return the names of the scores.
 
-    def _forget(self) -> None:
-        """Drop an earlier fit, so that a refit that fails leaves nothing stale."""
-        for name in [
-            name for name in vars(self) if name.endswith("_") or name in ("_fit", "_seen")
-        ]:
-            delattr(self, name)
+        Parameters
+        ----------
+        input_features : None
+            Ignored.
+
+        Returns
+        -------
+        ndarray of shape (components,)
+            PC1, PC2, and so on.
+        """
+        return np.array(self.decomposition_.names, dtype=object)

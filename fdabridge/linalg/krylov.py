@@ -1,64 +1,71 @@
-"""The leading eigenvectors of a positive semi-definite operator, by block Lanczos iteration."""
+"""The leading eigenvectors of a positive semi-definite operator, by block Lanczos iteration.
+
+A pass over a large matrix costs little more for eight vectors than for one, so blocks need several
+times fewer passes than ARPACK. A thick restart (Wu and Simon, 2000) bounds the memory.
+"""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
 from fdabridge._utils.checks import EPSILON, FloatArray
 
 RESIDUAL_TOLERANCE = 1e-10
+BLOCKS_BEFORE_RESTART = 10
 
 
-def block_size(count: int) -> int:
-    """Return how many vectors to iterate on: a few spare ones widen the gap that sets the speed."""
-    return max(16, count + 8)
+class Eigenpairs(NamedTuple):
+    """Decreasing eigenvalues, and their eigenvectors as rows."""
+
+    values: FloatArray
+    vectors: FloatArray
 
 
 def leading_eigenvectors(
-    apply: Callable[[FloatArray], FloatArray], size: int, count: int, most_vectors: int
-) -> tuple[FloatArray, FloatArray] | None:
-    """Return eigenvalues and eigenvectors (rows), or None if ``most_vectors`` do not suffice.
+    apply: Callable[[FloatArray], FloatArray], start: FloatArray, count: int, most_steps: int
+) -> Eigenpairs | None:
+    """Return ``count`` eigenpairs, or None if ``most_steps`` products do not suffice.
 
-    ``apply`` multiplies rows by the operator. The start is seeded, so results repeat exactly.
+    ``apply`` multiplies rows by the operator, and ``start`` holds the first block of rows.
     """
-    random = np.random.default_rng(0)
-    block = _orthonormal(random.uniform(-1, 1, (min(block_size(count), size), size)), [])
-    blocks: list[FloatArray] = []
-    projected, checked = np.zeros((0, 0)), 0
-    while True:
-        image = apply(block)
-        blocks.append(block)
-        overlaps = [image @ earlier.T for earlier in blocks]
-        for overlap, earlier in zip(overlaps, blocks, strict=True):
-            image -= overlap @ earlier
-        projected = np.pad(projected, (0, len(block)))
-        projected[-len(block) :] = np.hstack(overlaps)
-        used = len(projected)
-        last = used >= min(size, most_vectors)
-        if last or (len(blocks) > 2 and used > 1.12 * checked):
-            checked = used
-            values, vectors = np.linalg.eigh(projected)
-            values, vectors = values[: -count - 1 : -1], vectors[:, : -count - 1 : -1].T
-            residuals = np.linalg.norm(vectors[:, -len(block) :] @ image, axis=1)
-            allowed = RESIDUAL_TOLERANCE * values + 16 * EPSILON * values[0]
+    width, size = start.shape
+    capacity = BLOCKS_BEFORE_RESTART * width
+    capacity = size if size < capacity + width else capacity
+    basis, projected = np.empty((capacity, size)), np.zeros((capacity, capacity))
+    block, used = _orthonormal(start, basis[:0]), 0
+    for step in range(most_steps):
+        image, new = apply(block), slice(used, used + len(block))
+        basis[new], used = block, new.stop
+        projected[new, :used] = image @ basis[:used].T
+        image -= projected[new, :used] @ basis[:used]
+        if step or used == size:
+            values, vectors = np.linalg.eigh(projected[:used, :used])
+            values, vectors = values[::-1], np.ascontiguousarray(vectors.T[::-1])
+            residuals = np.linalg.norm(vectors[:count, new] @ image, axis=1)
+            allowed = RESIDUAL_TOLERANCE * values[:count] + 16 * EPSILON * values[0]
             if used == size or (residuals <= allowed).all():
-                parts = np.hsplit(vectors, np.cumsum([len(one) for one in blocks[:-1]]))
-                return values, sum(p @ one for p, one in zip(parts, blocks, strict=True))
-            if last:
-                return None
-        if size - used < len(block):
-            image = random.uniform(-1, 1, (size - used, size))
-        block = _orthonormal(image, blocks)
+                return Eigenpairs(values[:count], vectors[:count] @ basis[:used])
+        if size - used < width:
+            image = np.random.default_rng(0).uniform(-1, 1, (size - used, size))
+        block = _orthonormal(image, basis[:used])
+        if used == capacity:
+            used = 4 * width
+            basis[:used] = vectors[:used] @ basis
+            projected[:used, :used] = np.diag(values[:used])
+    return None
 
 
-def _orthonormal(rows: FloatArray, blocks: list[FloatArray]) -> FloatArray:
-    """Return orthonormal rows that span what these add to the blocks, or new ones if nothing."""
-    for attempt in range(4):
+def _orthonormal(rows: FloatArray, basis: FloatArray) -> FloatArray:
+    """Return orthonormal rows that span what these add to a basis, or new ones if nothing."""
+    for _ in range(4):
         rows = _unit_rows(rows)
-        for block in blocks:
-            rows -= (rows @ block.T) @ block
-        if attempt and np.vecdot(rows, rows).min() > 0.5:
-            break
+        rows -= (rows @ basis.T) @ basis
+        gram = rows @ rows.T
+        error = gram - np.eye(len(rows))
+        if np.abs(error).max() < 1e-9:
+            # One Newton step squares what is left of the error.
+            return rows - error @ rows / 2
     return _unit_rows(rows)
 
 

@@ -7,11 +7,13 @@ from scipy import sparse
 from scipy.linalg import lapack, solve_triangular
 
 from fdabridge._utils.checks import FloatArray
-from fdabridge._utils.threads import single_threaded
 
 # Cholesky squares the condition number: up to this one, it keeps ten digits.
 SAFE_TO_SQUARE = 1e3
 BAND_BLOCK = 32
+# SciPy's BLAS has a thread pool of its own, and waking it between NumPy's calls costs more than
+# its triangular routines save on a matrix up to this size.
+LARGEST_FOR_NUMPY = 128
 
 
 def dense(matrix: Any) -> FloatArray:
@@ -31,9 +33,11 @@ def scaled_condition(upper: FloatArray) -> float:
     lengths = np.linalg.norm(upper, axis=0)
     if not (np.isfinite(lengths).all() and lengths.all()):
         return np.inf
-    with single_threaded():
-        inverse, singular = lapack.dtrtri(upper / lengths)
-    return np.inf if singular else float(np.abs(inverse).sum(axis=0).max())
+    if len(upper) != len(lengths) or not np.diagonal(upper).all():
+        return np.inf
+    scaled = upper / lengths
+    inverse = np.linalg.inv(scaled) if len(upper) <= LARGEST_FOR_NUMPY else lapack.dtrtri(scaled)[0]
+    return float(np.abs(inverse).sum(axis=0).max())
 
 
 def triangular_root(rows: Any) -> FloatArray:
@@ -51,8 +55,13 @@ def triangular_root(rows: Any) -> FloatArray:
 
 def solve_upper(upper: FloatArray, right: FloatArray, transposed: bool = False) -> FloatArray:
     """Solve with an upper triangular matrix, or with its transpose."""
-    with single_threaded():
+    if len(upper) > LARGEST_FOR_NUMPY:
         return solve_triangular(upper, right, trans=int(transposed), check_finite=False)
+    # Elimination never pivots on an upper triangular matrix, so this is back substitution.
+    upper = np.triu(upper)
+    if transposed:
+        return np.linalg.solve(upper.T[::-1, ::-1], right[::-1])[::-1].copy()
+    return np.linalg.solve(upper, right)
 
 
 def banded_root(bands: list[FloatArray], size: int) -> FloatArray:
@@ -67,18 +76,17 @@ def banded_root(bands: list[FloatArray], size: int) -> FloatArray:
     carried = np.zeros((0, 0))
     steps = np.arange(BAND_BLOCK)[:, None]
     places = steps + np.arange(width)
-    with single_threaded():
-        for start in range(0, size, BAND_BLOCK):
-            count = min(BAND_BLOCK, size - start)
-            block = np.zeros((len(bands) * count + reach, count + reach), order="F")
-            for number, band in enumerate(bands):
-                part = band[start : start + count]
-                used, length = part.shape
-                block[number * count + steps[:used], places[:used, :length]] = part
-            block[len(block) - len(carried) :, : len(carried)] = carried
-            upper = lapack.dgeqrf(block, overwrite_a=True)[0]
-            root[start : start + count] = upper[steps[:count], places[:count]]
-            carried = np.triu(upper[count : count + reach, count:])
+    for start in range(0, size, BAND_BLOCK):
+        count = min(BAND_BLOCK, size - start)
+        block = np.zeros((len(bands) * count + reach, count + reach), order="F")
+        for number, band in enumerate(bands):
+            part = band[start : start + count]
+            used, length = part.shape
+            block[number * count + steps[:used], places[:used, :length]] = part
+        block[len(block) - len(carried) :, : len(carried)] = carried
+        upper = lapack.dgeqrf(block, overwrite_a=True)[0]
+        root[start : start + count] = upper[steps[:count], places[:count]]
+        carried = np.triu(upper[count : count + reach, count:])
     root *= np.sign(root[:, :1])
     storage = np.zeros((width, size), order="F")
     for offset in range(width):

@@ -1,38 +1,62 @@
-"""The uncertainty of eigenvalues and components, by resampling the curves."""
+"""The uncertainty of eigenvalues and components, by resampling curves or subjects."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from fdabridge._utils.checks import FloatArray, check_count, check_level
+from fdabridge._utils.checks import FloatArray, IntArray, check_count, check_level
 from fdabridge._utils.progress import progress
-from fdabridge._utils.threads import parallel_map
-from fdabridge.data import FunctionalData
+from fdabridge._utils.records import Record
+from fdabridge._utils.threads import parallel_map, single_threaded
+from fdabridge.data.combined import CombinedData
+from fdabridge.data.irregular import IrregularData
+from fdabridge.interop.inputs import read_curves
 from fdabridge.pca.decomposition import Decomposition
-from fdabridge.pca.dense.fit import Problem
+from fdabridge.pca.dense.fit import fit_curves
+from fdabridge.pca.dense.problem import DenseProblem
+from fdabridge.pca.dense.resample import DenseRefits
 from fdabridge.pca.inputs import as_curves
-from fdabridge.spaces import PenaltyLike, Space
+from fdabridge.pca.rotation import matched
+from fdabridge.pca.scaling import weighted
 
-# Spare components among which one that has changed places is looked for.
-SPARE_COMPONENTS = 3
 RESAMPLES_A_TASK = 25
 
+#: From the positions of the curves drawn to eigenvalues and the components' rows.
+Refit = Callable[[IntArray], tuple[FloatArray, FloatArray]]
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Bootstrap:
-    """A fit and its refits to resamples, whose order and signs are matched to it."""
+
+class Bootstrap(Record):
+    """A fit and its refits to resamples, whose order and signs are matched to it.
+
+    Parameters
+    ----------
+    fit : Decomposition
+        The fit to all the curves.
+    eigenvalues : ndarray of shape (resamples, k)
+        Those of each refit.
+    coefs : ndarray of shape (resamples, k, size) or (resamples, k, size, variables)
+        The coefficients of each refit's components.
+    """
 
     fit: Decomposition
-    #: (resamples, k).
     eigenvalues: FloatArray
-    #: The coefficients of the components: (resamples, k, size) or (resamples, k, size, variables).
     coefs: FloatArray
 
     def intervals(self, level: float = 0.95) -> tuple[FloatArray, FloatArray]:
-        """Return the lower and upper limits of each eigenvalue.
+        """Return confidence intervals for the eigenvalues.
 
-        They are normal intervals for its logarithm, corrected for the bootstrap's bias.
+        They are normal intervals for the logarithm, corrected for the bootstrap's bias.
+
+        Parameters
+        ----------
+        level : float
+            The coverage.
+
+        Returns
+        -------
+        lower, upper : ndarray of shape (k,)
+            The limits.
         """
         from scipy.special import ndtri
 
@@ -43,17 +67,38 @@ class Bootstrap:
         return middle / reach, middle * reach
 
     def bands(
-        self, points: Any, level: float = 0.95, *, simultaneous: bool = False
+        self,
+        points: Any,
+        level: float = 0.95,
+        *,
+        simultaneous: bool = False,
+        variable: int | str | None = None,
     ) -> tuple[FloatArray, FloatArray]:
-        """Return the lower and upper limits of each component, as (k, points) arrays.
+        """Return confidence bands for the components.
 
-        Pointwise bands are percentile intervals. A simultaneous band holds that share of the
-        resampled components whole.
+        Parameters
+        ----------
+        points : array of shape (points,) or (points, dimensions)
+            Where to find them.
+        level : float
+            The coverage.
+        simultaneous : bool
+            Whether a band holds that share of the resampled components whole. Otherwise it joins
+            the percentile intervals at each point.
+        variable : int or str, optional
+            One of several variables. By default all, which must then share these points.
+
+        Returns
+        -------
+        lower, upper : ndarray of shape (k, points) or (k, points, variables)
+            The limits.
         """
         level, components = check_level(level), self.fit.components
-        flat = components.adopt(self.coefs.reshape(-1, *components.shape[1:]), labels=None)
+        refits = components.adopt(self.coefs.reshape(-1, *components.shape[1:]), labels=None)
+        if variable is not None:
+            components, refits = components.variable(variable), refits.variable(variable)
         fitted = components(points)
-        values = flat(points).reshape(len(self.coefs), *fitted.shape)
+        values = refits(points).reshape(len(self.coefs), *fitted.shape)
         if not simultaneous:
             lower, upper = np.quantile(values, [(1 - level) / 2, (1 + level) / 2], axis=0)
             return lower, upper
@@ -68,52 +113,135 @@ class Bootstrap:
 
 
 def bootstrap(
-    data: FunctionalData,
+    data: Any,
     n_components: Any = 3,
     n_resamples: int = 1000,
     *,
+    groups: Any = None,
     random_state: Any = 0,
     centering: bool = True,
     lam: Any = 0.0,
-    penalty: PenaltyLike = 2,
-    components_basis: Space | None = None,
+    penalty: Any = 2,
+    components_basis: Any = None,
     weights: Any = None,
+    scale: Any = "auto",
 ) -> Bootstrap:
     """Fit FPCA to curves, and again to samples drawn from them with replacement.
 
-    The options are those of `FPCA`. A lambda that is chosen from the data is chosen once.
+    Whole curves are fitted as by `FPCA`; visits, and curves with gaps, as by `SparseFPCA`. The
+    number of components and the smoothing are chosen once, from all the data.
+
+    Parameters
+    ----------
+    data : FunctionalData, IrregularData or CombinedData
+        The curves, in memory.
+    n_components : int, float or None
+        A count, a share of the variance, or None for all.
+    n_resamples : int
+        How many samples to draw.
+    groups : array of shape (curves,), optional
+        The subject of each curve. Subjects are then drawn, each with all its curves.
+    random_state : int, Generator or RandomState
+        The seed.
+    centering : bool
+        As in `FPCA`, for whole curves only.
+    lam : float, sequence, "loo" or dict
+        As in `FPCA`, for whole curves only.
+    penalty : int, DifferentialOperator, matrix, list of (weight, penalty), or dict
+        As in `FPCA`, for whole curves only.
+    components_basis : Space or dict, optional
+        As in `FPCA`, for whole curves only.
+    weights : array of shape (points,), function or dict, optional
+        As in `FPCA`, for whole curves only.
+    scale : "auto", bool, array of shape (variables,) or dict
+        As in `FPCA`. Whole curves are standardised anew in each sample.
+
+    Returns
+    -------
+    Bootstrap
+        The fit and its refits, which give intervals and bands.
+
+    References
+    ----------
+    Hall, P. and Hosseini-Nasab, M. (2006). On properties of functional principal components
+    analysis. *Journal of the Royal Statistical Society B* 68, 109-126.
+
+    Examples
+    --------
+    >>> import fdabridge as fb
+    >>> resampled = fb.bootstrap(fb.datasets.load_growth().height, 2, n_resamples=200)
+    >>> lower, upper = resampled.intervals()
+    >>> (lower < resampled.fit.eigenvalues) & (resampled.fit.eigenvalues < upper)
+    array([ True,  True])
     """
-    from scipy.linalg import eigh
-    from scipy.optimize import linear_sum_assignment
+    data, n_resamples = read_curves(data), check_count(n_resamples, "n_resamples", 2)
+    refit: Refit
+    if _is_sparse(data):
+        given = [not centering, lam != 0 if np.isscalar(lam) else True]
+        if any(given) or components_basis is not None or weights is not None:
+            raise ValueError(
+                "These curves have gaps or their own times, so the fit is SparseFPCA's, which "
+                "chooses its smoothing. Leave out centering, lam, components_basis and weights."
+            )
+        members = _members(groups, len(data))
+        fit, refit = _sparse_refits(data, n_components, scale)
+    else:
+        data = as_curves(data, weights)
+        members = _members(groups, len(data))
+        options = centering, lam, penalty, components_basis, scale
+        found = fit_curves(DenseProblem.of(data, n_components, *options), data)
+        fit, refit = found.decomposition, DenseRefits(found.problem, data, found.decomposition)
 
-    data = as_curves(data, weights)
-    rows = data.array("the bootstrap").reshape(len(data), -1)
-    n_resamples = check_count(n_resamples, "n_resamples", 2)
-    problem = Problem.of(data, n_components, centering, lam, penalty, components_basis)
-    fit, metric = problem.fit(data)[0], problem.metric
-    # Every resample lies in the span of the curves, so that is where it is decomposed.
-    left, singular, frame = np.linalg.svd(metric.whiten(rows - fit.centre), full_matrices=False)
-    coordinates, count, size = left * singular, fit.n_components, len(singular)
-    shapes = metric.components(frame)
-    flips = np.sign(np.vecdot(shapes[:count], fit.components.coefs.reshape(count, -1)))
-    first = max(0, size - count - SPARE_COMPONENTS)
-
-    def refit(generator: np.random.Generator) -> tuple[FloatArray, FloatArray]:
-        times = np.bincount(generator.integers(len(rows), size=len(rows)), minlength=len(rows))
-        drawn, shares = coordinates[times > 0], times[times > 0] / len(rows)
-        drawn = (drawn - centering * (shares @ drawn)) * np.sqrt(shares)[:, None]
-        values, vectors = eigh(
-            drawn.T @ drawn, subset_by_index=(first, size - 1), check_finite=False
-        )
-        own, order = linear_sum_assignment(np.abs(vectors[:count]), maximize=True)
-        turned = vectors[:, order] * np.where(vectors[own, order] < 0, -flips, flips)
-        return np.maximum(values[order], 0), turned.T @ shapes
+    def resample(generator: np.random.Generator) -> tuple[FloatArray, FloatArray]:
+        count = len(data) if members is None else len(members)
+        drawn = generator.integers(count, size=count)
+        return refit(drawn if members is None else np.concatenate([members[at] for at in drawn]))
 
     seed = random_state.randint(2**31) if hasattr(random_state, "randint") else random_state
     generators = np.random.default_rng(seed).spawn(n_resamples)
     lots = [
         generators[at : at + RESAMPLES_A_TASK] for at in range(0, n_resamples, RESAMPLES_A_TASK)
     ]
-    refits = [one for lot in progress(lots, "Bootstrap") for one in parallel_map(refit, lot)]
-    values, coefs = map(np.array, zip(*refits, strict=True))
-    return Bootstrap(fit, values, coefs.reshape(n_resamples, *fit.components.shape))
+    with single_threaded():
+        refits = [one for lot in progress(lots, "Bootstrap") for one in parallel_map(resample, lot)]
+    values, rows = map(np.array, zip(*refits, strict=True))
+    return Bootstrap(fit, values, rows.reshape(n_resamples, *fit.components.shape))
+
+
+def _is_sparse(data: Any) -> bool:
+    if isinstance(data, IrregularData | CombinedData):
+        return True
+    return bool(np.isnan(as_curves(data).array("the bootstrap")).any())
+
+
+def _members(groups: Any, count: int) -> list[IntArray] | None:
+    """Return the positions of each subject's curves."""
+    if groups is None:
+        return None
+    import pandas as pd
+
+    if np.shape(groups) != (count,):
+        raise ValueError(
+            f"groups must name the subject of each of the {count} curves, but has shape "
+            f"{np.shape(groups)}."
+        )
+    codes, subjects = pd.factorize(np.asarray(groups, dtype=object))
+    if (codes < 0).any():
+        raise ValueError(f"groups has no subject for curve {codes.argmin()}. Give it one.")
+    if len(subjects) < 2:
+        raise ValueError("groups names one subject, and resampling needs at least two.")
+    return np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])
+
+
+def _sparse_refits(data: Any, n_components: Any, scale: Any) -> tuple[Decomposition, Refit]:
+    from fdabridge.pca import latent
+
+    fit = latent.sparse_fpca(data, n_components, scale=scale).decomposition
+    duals = weighted(fit.components, fit.variable_weights).dual(fit.components.direct_sum)
+
+    def refit(drawn: IntArray) -> tuple[FloatArray, FloatArray]:
+        other = latent.refit(fit, data[drawn])
+        order, signs = matched(duals @ other.components.rows.T)
+        return other.eigenvalues[order], other.components.rows[order] * signs[:, None]
+
+    return fit, refit

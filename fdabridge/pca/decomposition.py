@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from fdabridge._utils.blocks import is_lazy, map_rows
 from fdabridge._utils.checks import FloatArray, as_float_array, check_count
+from fdabridge._utils.frames import as_pandas
 from fdabridge._utils.records import Record
 from fdabridge.data import FunctionalData
 from fdabridge.pca.rotation import VARIMAX_POINTS, rotation_between, varimax_of_curves
@@ -150,6 +151,7 @@ class Decomposition(Record):
         FunctionalData
             The mean plus the projection on the components, in the space of the data.
         """
+        scores = as_pandas(scores)
         labels = self.labels if scores is None else getattr(scores, "index", None)
         columns = list(getattr(scores, "columns", ()))
         scores = self.scores if scores is None else scores
@@ -261,9 +263,9 @@ class Decomposition(Record):
         return super().replace(**self._rotated_fields(matrix))
 
     def _rotated_fields(self, matrix: FloatArray) -> dict[str, Any]:
-        rotation, unrotated, parts = matrix, self.eigenvalues, self.score_parts
-        if self.rotation is not None:
-            rotation, unrotated = self.rotation @ matrix, self.unrotated_eigenvalues  # type: ignore[assignment]
+        rotation = matrix if self.rotation is None else self.rotation @ matrix
+        unrotated = self.eigenvalues if self.rotation is None else self.unrotated_eigenvalues
+        parts = self.score_parts
         if unrotated is not None:
             eigenvalues = unrotated @ rotation**2
         elif self.scores is not None:
@@ -304,21 +306,10 @@ class Decomposition(Record):
             The changed fit.
         """
         new, implied = super().replace(**changes), {}
-        if not (
-            isinstance(new.mean, FunctionalData) and isinstance(new.components, FunctionalData)
-        ):
+        if not all(isinstance(curves, FunctionalData) for curves in (new.mean, new.components)):
             raise ValueError("The mean and the components must be FunctionalData.")
         matrix = rotation_between(self.components, new.components)
-        if (
-            matrix is None
-            or not new.mean.space.matches(self.mean.space)
-            or not np.array_equal(new.centre, self.centre, equal_nan=True)
-            or not np.array_equal(new.variable_weights, self.variable_weights)  # type: ignore[arg-type]
-            or (
-                new.mean.direct_sum.diagonal_gram is not None
-                and not np.array_equal(*(f.mean.direct_sum.diagonal_gram for f in (new, self)))
-            )  # type: ignore[arg-type]
-        ):
+        if matrix is None or not self._measures_like(new):
             stale = ["scores", "score_parts", "spectrum", "rotation", "unrotated_eigenvalues"]
             implied = dict.fromkeys(stale)
             if "scoring" not in changes:
@@ -334,6 +325,16 @@ class Decomposition(Record):
         return new
 
     __replace__ = replace
+
+    def _measures_like(self, other: "Decomposition") -> bool:
+        """Tell whether both fits have the same centre and inner product."""
+        if not other.mean.space.matches(self.mean.space):
+            return False
+        parts = zip(self.mean.direct_sum.parts, other.mean.direct_sum.parts, strict=False)
+        pairs: list[Any] = [(ours.diagonal_gram, theirs.diagonal_gram) for ours, theirs in parts]
+        pairs.append((self.variable_weights, other.variable_weights))
+        same_centre = np.array_equal(self.centre, other.centre, equal_nan=True)
+        return same_centre and all(np.array_equal(*pair) for pair in pairs)
 
     def _selected_fields(self, matrix: FloatArray) -> dict[str, Any]:
         fields, chosen = self._rotated_fields(matrix), np.abs(matrix).argmax(axis=0)

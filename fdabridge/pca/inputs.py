@@ -9,8 +9,9 @@ from fdabridge._utils.checks import FloatArray, check_count
 from fdabridge.data import FunctionalData
 from fdabridge.data.combined import CombinedData
 from fdabridge.data.irregular import IrregularData
-from fdabridge.pca.scaling import for_each_variable
+from fdabridge.interop.inputs import read_curves
 from fdabridge.spaces import Grid, Space
+from fdabridge.spaces.inner_product import for_each_variable
 
 
 class Truncation(NamedTuple):
@@ -54,6 +55,7 @@ def as_curves(data: Any, weights: Any = None) -> FunctionalData:
     # The result of smoothing or registration stands for its curves.
     if isinstance(getattr(data, "data", None), FunctionalData):
         data = data.data
+    data = read_curves(data)
     if isinstance(data, IrregularData | CombinedData):
         raise ValueError(
             "These subjects have their own times, and FPCA needs whole curves. Use SparseFPCA, or "
@@ -62,7 +64,7 @@ def as_curves(data: Any, weights: Any = None) -> FunctionalData:
     if not isinstance(data, FunctionalData):
         raise ValueError(
             f"This needs FunctionalData, not {type(data).__name__}. Wrap values with "
-            "FunctionalData(values, points), and a DataFrame with from_pandas."
+            "FunctionalData(values, points)."
         )
     if not len(data):
         raise ValueError("There are no curves.")

@@ -11,7 +11,7 @@ from itertools import combinations
 
 import numpy as np
 
-from fdabridge._utils.checks import FloatArray, check_count
+from fdabridge._utils.checks import FloatArray, IntArray, check_count
 from fdabridge.data import FunctionalData
 from fdabridge.spaces import IntervalSpace
 
@@ -29,6 +29,14 @@ def component_signs(rows: FloatArray) -> FloatArray:
     for row in np.flatnonzero(np.abs(sums) <= 1e-8 * sizes.sum(axis=1)):
         sums[row] = rows[row, np.argmax(sizes[row] > 0.3 * sizes[row].max())]
     return np.where(sums < 0, -1.0, 1.0)
+
+
+def matched(overlaps: FloatArray) -> tuple[IntArray, FloatArray]:
+    """Return, for each row's component, the column of the one most like it, and the sign."""
+    from scipy.optimize import linear_sum_assignment
+
+    own, order = linear_sum_assignment(np.abs(overlaps), maximize=True)
+    return order, np.where(overlaps[own, order] < 0, -1.0, 1.0)
 
 
 def rotation_between(old: FunctionalData, new: FunctionalData) -> FloatArray | None:

@@ -1,12 +1,13 @@
 """Weights of variables in the inner product ⟨x, y⟩ = Σᵥ wᵥ ∫xᵥyᵥ (Happ and Greven, 2018)."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from fdabridge._utils.checks import FloatArray, as_float_array
 from fdabridge.data import FunctionalData
+from fdabridge.spaces.inner_product import for_each_variable
 
 
 def read_scale(scale: Any, names: Sequence[str], combined: bool) -> bool | FloatArray:
@@ -40,18 +41,6 @@ def standardising_weights(
             "every subject, so it cannot be scaled. Leave it out."
         )
     return 1 / variances
-
-
-def for_each_variable(option: Any, names: Sequence[str], what: str) -> list[Any]:
-    """Return an option's value for each variable: from a dict by name, or the same for all."""
-    if not isinstance(option, Mapping):
-        return [option] * len(names)
-    if set(option) != set(names):
-        raise ValueError(
-            f"{what} has values for {list(option)}, but the variables are {list(names)}. Give one "
-            "for each."
-        )
-    return [option[name] for name in names]
 
 
 def weighted(curves: FunctionalData, weights: FloatArray | None) -> FunctionalData:

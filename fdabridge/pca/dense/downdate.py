@@ -20,9 +20,12 @@ from fdabridge.linalg.secular import pole_distances
 
 # Numbers in the (curves, components, rank) arrays of one block of curves.
 BLOCK_NUMBERS = 2**16
+FEWEST_CURVES = 16
 SMALLEST_ENTRY = EPSILON / 64
 # Subtraction leaves a slack below this with fewer than twelve digits.
 SMALL_SLACK = 1e-4
+# A residual that is a smaller share of its vector's square keeps under ten digits in a Gram matrix.
+SMALLEST_PIVOT = 1e-6
 
 
 class Downdates(NamedTuple):
@@ -34,7 +37,8 @@ class Downdates(NamedTuple):
     rotation: FloatArray
     #: The components √dⱼ vⱼ, as rows of L2-orthonormal coordinates.
     components: FloatArray
-    #: The matrix that takes the orthonormal scores to curves in those coordinates.
+    #: The matrix that takes the orthonormal scores to curves in those coordinates. Its rows
+    #: are orthogonal.
     curves: FloatArray
 
 
@@ -62,7 +66,9 @@ def squared_errors(
     poles[:rank] = np.maximum(fit.eigenvalues / fit.eigenvalues[0], SMALLEST_ENTRY**2)
     poles *= 1 - 4 * EPSILON * np.arange(rank + 1)
     total = np.zeros(count)
-    step = max(1, BLOCK_NUMBERS // (count * rank))
+    gram, cross = fit.components @ fit.components.T, fit.curves @ fit.components.T
+    squares = np.vecdot(fit.curves, fit.curves)
+    step = max(FEWEST_CURVES, BLOCK_NUMBERS // (count * rank))
     for start in range(0, len(scores), step):
         block = scores[start : start + step]
         entries = np.empty((len(block), rank + 1))
@@ -72,19 +78,39 @@ def squared_errors(
         distances = pole_distances(poles, entries**2, count)
         found = np.count_nonzero(-distances[:, :, rank] > tolerance**2, axis=1)
         mixtures = entries[:, None, :rank] / distances[:, :, :rank]
-        components = (mixtures.reshape(-1, rank) @ fit.components).reshape(len(block), count, -1)
-        left = _left_over(components, block @ fit.curves)
+        parts = _parts_by_cholesky(mixtures, gram, block @ cross, block**2 @ squares)
+        if parts is None:
+            parts = _parts_by_qr(mixtures, fit.components, block @ fit.curves)
+        # Summing the parts from the end subtracts nothing, so small errors keep their digits.
+        left = np.cumsum(parts[:, ::-1] ** 2, axis=1)[:, ::-1]
         used = np.minimum(np.arange(1, count + 1), found[:, None])
         total += np.take_along_axis(left, used, axis=1).sum(axis=0)
     return total
 
 
-def _left_over(components: FloatArray, curves: FloatArray) -> FloatArray:
-    """Return each curve's squared distance from the span of its first 0, 1, … components."""
-    n_curves, count, size = components.shape
+def _parts_by_cholesky(
+    mixtures: FloatArray, gram: FloatArray, cross: FloatArray, squares: FloatArray
+) -> FloatArray | None:
+    """Do what `_parts_by_qr` does from inner products alone, unless that loses digits."""
+    n_curves, count, rank = mixtures.shape
+    stacked = np.empty((n_curves, count + 1, rank))
+    stacked[:, :count] = (mixtures.reshape(-1, rank) @ gram).reshape(mixtures.shape)
+    stacked[:, count] = cross
+    products = np.zeros((n_curves, count + 1, count + 1))
+    products[:, :, :count], products[:, count, count] = stacked @ mixtures.mT, squares
+    try:
+        lower = np.linalg.cholesky(products)
+    except np.linalg.LinAlgError:
+        return None
+    pivots, sizes = (np.diagonal(matrices, axis1=1, axis2=2) for matrices in (lower, products))
+    return lower[:, count] if (pivots**2 > SMALLEST_PIVOT * sizes).all() else None
+
+
+def _parts_by_qr(mixtures: FloatArray, functions: FloatArray, curves: FloatArray) -> FloatArray:
+    """Return the length that each of a curve's components adds to its fit, then the residual's."""
+    (n_curves, count, rank), size = mixtures.shape, curves.shape[1]
+    components = (mixtures.reshape(-1, rank) @ functions).reshape(n_curves, count, size)
     stacked = np.concatenate([components, curves[:, None]], axis=1)
-    # The last column of the triangular factor holds what each component adds, then the residual.
-    # Summing those from the end subtracts nothing, so small errors keep their digits.
     parts = np.zeros((n_curves, count + 1))
     parts[:, :size] = np.linalg.qr(stacked.mT, mode="raw")[0][:, count, : count + 1]
-    return np.cumsum(parts[:, ::-1] ** 2, axis=1)[:, ::-1]
+    return parts

@@ -3,175 +3,218 @@
 Component b maximises var⟨b, x⟩ / (‖b‖² + λ·PEN(b)) (Silverman, 1996)::
 
     (1/n) JᵀCᵀC J b = ρ (G + λP) b,    bᵀ(G + λP) b = 1,    scores = C J b.
+
+With several variables, J, G and P are block-diagonal, and each block has its variable's weight.
 """
 
-from dataclasses import dataclass
-from typing import Any
-
-import numpy as np
+from collections.abc import Callable
+from contextlib import nullcontext
+from typing import Any, NamedTuple
 
 from fdabridge._utils.blocks import is_lazy
+from fdabridge._utils.checks import FloatArray
 from fdabridge._utils.threads import single_threaded
 from fdabridge.data import FunctionalData
 from fdabridge.data.moments import Form, Moments
-from fdabridge.linalg.krylov import block_size
 from fdabridge.pca.decomposition import Decomposition, component_labels
-from fdabridge.pca.dense.eigen import Eigen, Wanted, from_moments
-from fdabridge.pca.dense.iterative import iterate
-from fdabridge.pca.dense.metric import Metric, metric_for, signs
-from fdabridge.pca.inputs import as_curves, require_enough
+from fdabridge.pca.dense.direct import Eigen, Eigenproblem, by_covariance, by_gram, by_svd
+from fdabridge.pca.dense.lanczos import block_size, by_lanczos
+from fdabridge.pca.dense.problem import DenseProblem, summarise
+from fdabridge.pca.dense.selection import choose_lambda
+from fdabridge.pca.inputs import Truncation, as_curves, require_enough
+from fdabridge.pca.rotation import component_signs
 from fdabridge.pca.scoring import Projection, project
-from fdabridge.smoothing.search import LambdaSearch, as_candidates
-from fdabridge.spaces import Basis, Grid, PenaltyLike, Space
 
 # Up to this many curves or columns, a direct solver beats iteration.
 LARGEST_DIRECT = 400
-# A pass over a Dask array is dear, so one that builds a scatter matrix is taken for longer.
+# A Dask array may be recomputed in each pass, so one pass for a scatter matrix is preferred longer.
 LARGEST_DIRECT_LAZY = 2048
-MOST_LAZY_VECTORS = 1500
-# Few curves with this many numbers are not copied.
-LARGEST_COPIED = 2**23
+# The direct solvers copy few curves of many columns, so they take only this many numbers.
+LARGEST_COPIED = 2**20
 
 
-@dataclass(frozen=True, eq=False)
-class Problem:
-    """Everything about a fit but the values of its curves."""
+class Solver(NamedTuple):
+    """A way to find the eigenvectors, and the summary of the curves that it starts from."""
 
-    #: No curves, but their space, variables and names.
-    template: FunctionalData
-    wanted: Wanted
-    centering: bool
-    lam: float
-    metric: Metric
-    components_space: Space
-    search: LambdaSearch | None = None
-
-    @classmethod
-    def of(
-        cls,
-        data: FunctionalData,
-        n_components: Any,
-        centering: bool,
-        lam: Any,
-        penalty: PenaltyLike,
-        components_basis: Space | None,
-    ) -> "Problem":
-        """Check the options, and choose lambda if there is a choice."""
-        if not (components_basis is None or isinstance(components_basis, Space)):
-            raise ValueError(f"components_basis must be a basis or grid, not {components_basis!r}.")
-        if isinstance(components_basis, Grid):
-            components_basis = components_basis.arrange(np.empty((0, components_basis.size)))[1]
-        wanted, lam, search = Wanted.of(n_components), as_candidates(lam, "loo"), None
-        if lam != 0 if isinstance(lam, float) else True:
-            data.require_order_for(penalty)
-        if not isinstance(lam, float):
-            from fdabridge.pca.dense.loo import search_lambda
-
-            search = search_lambda(data, lam, n_components, penalty, centering, components_basis)
-            lam = search.best
-        metric = metric_for(data.space, lam, penalty, data.n_variables, components_basis)
-        template = data.adopt(np.empty((0, *data.shape[1:])), labels=None)
-        space = components_basis or data.space
-        return cls(template, wanted, bool(centering), lam, metric, space, search)
-
-    def solve_summary(self, moments: Moments) -> Eigen | None:
-        """Solve directly. R's ``pca.fd`` lists all eigenvalues, so a basis gets them all."""
-        require_enough(moments.count, self.metric.size, self.wanted, self.centering)
-        whole = isinstance(self.components_space, Basis)
-        if len(moments.spread) > LARGEST_DIRECT:
-            return from_moments(moments, self.metric, self.wanted, self.centering, whole)
-        with single_threaded():
-            return from_moments(moments, self.metric, self.wanted, self.centering, whole)
-
-    def result(self, eigen: Eigen, moments: Moments, data: FunctionalData | None) -> Decomposition:
-        """Turn whitened directions into components, and score the curves if they are at hand."""
-        template, metric, count = self.template, self.metric, len(eigen.directions)
-        directions = eigen.directions * signs(metric.oriented(eigen.directions))[:, None]
-        coefs = metric.components(directions).reshape(count, -1, *template.shape[2:])
-        loadings, spectrum = metric.loadings(directions), eigen.values / moments.count
-        scores = parts = None
-        if data is not None:
-            centre = moments.mean * self.centering
-            parts = project(data, centre, loadings, spectrum[:count], apart=True)
-            scores, parts = (parts.sum(axis=2), parts) if parts.ndim == 3 else (parts, None)
-        return Decomposition(
-            template.adopt(moments.mean.reshape(1, *template.shape[1:]), labels=["mean"]),
-            template.adopt(coefs, self.components_space, component_labels(count)),
-            spectrum[:count],
-            eigen.values[:count] / eigen.total,
-            scores,
-            labels=None if data is None else data.labels,
-            centered=self.centering,
-            spectrum=spectrum,
-            score_parts=parts,
-            lam=self.lam,
-            search=self.search,
-            scoring=Projection(loadings),
-        )
-
-    def fit(self, data: FunctionalData) -> tuple[Decomposition, Moments]:
-        """Return the decomposition, and the summary that the cheapest sound route made."""
-        count, width, wanted = len(data), data.coefs.size // len(data), self.wanted
-        require_enough(count, self.metric.size, wanted, self.centering)
-        lazy, side = is_lazy(data.coefs), min(count, width)
-        too_wide = lazy and width > LARGEST_DIRECT_LAZY
-        few = wanted != Wanted() and 4 * block_size(wanted.number or 1) <= side
-        few = few and not isinstance(self.components_space, Basis)
-        spare_copy = count < width and count * width > LARGEST_COPIED and wanted != Wanted()
-        if too_wide or (not lazy and (spare_copy or (few and side > LARGEST_DIRECT))):
-            most = (
-                MOST_LAZY_VECTORS
-                if lazy
-                else side
-                if spare_copy
-                else max(side // 8, 10 * block_size(wanted.number or 1))
-            )
-            moments, rows = summarise(data, "diagonal"), data.coefs.reshape(count, width)
-            eigen = None
-            if wanted != Wanted():
-                eigen = iterate(rows, moments, self.metric, wanted, self.centering, most)
-            if eigen is not None:
-                return self.result(eigen, moments, data), moments
-            if too_wide:
-                raise ValueError(
-                    f"A Dask array of {width} columns gives only a few leading components that "
-                    "stand clear of rounding error. Give a smaller n_components, smooth the "
-                    "curves into a basis first, or load them with .compute()."
-                )
-        moments = summarise(data, "scatter" if count > width else "root")
-        eigen = self.solve_summary(moments)
-        if eigen is None:
-            moments = summarise(data, "root")
-            eigen = self.solve_summary(moments)
-        assert eigen is not None
-        return self.result(eigen, moments, data), moments
+    solve: Callable[[Eigenproblem], Eigen | None]
+    form: Form
 
 
-def summarise(data: FunctionalData, form: Form) -> Moments:
-    """Return the moments of curves, and refuse any that are not finite."""
-    try:
-        moments = Moments.of(data.coefs, form)
-        with np.errstate(over="ignore", invalid="ignore"):
-            spread = moments.spread
-            size = np.vdot(spread, spread) if form == "root" else np.abs(spread).max()
-        if size < 1e300 and not (size < 1e-280 and 0 < np.abs(moments.mean).max() < 1e-120):
-            return moments
-    except np.linalg.LinAlgError:
-        pass
-    data.require_finite("FPCA")
-    raise ValueError("The squares of these values are beyond double precision. Rescale them.")
+SOLVERS = {
+    "covariance": Solver(by_covariance, "scatter"),
+    "gram": Solver(by_gram, "root"),
+    "lanczos": Solver(by_lanczos, "diagonal"),
+    "svd": Solver(by_svd, "root"),
+}
+
+
+class DenseFit(NamedTuple):
+    """A decomposition, and how it was reached."""
+
+    decomposition: Decomposition
+    #: With lambda and the count as they were chosen.
+    problem: DenseProblem
+    moments: Moments
+    solver: str
+
+
+def choose_solvers(
+    count: int, width: int, truncation: Truncation, lazy: bool, whole_spectrum: bool
+) -> list[str]:
+    """Return the solvers to try, quickest first. Each declines if it would lose digits."""
+    direct = ["covariance" if count > width else "gram", "svd"]
+    if lazy and width > LARGEST_DIRECT_LAZY:
+        return ["lanczos"]
+    if lazy or truncation.keeps_all:
+        return direct
+    side, block = min(count, width), block_size(truncation.number or 1)
+    quicker = side > max(LARGEST_DIRECT, 12 * block) and not whole_spectrum
+    saves_a_copy = count < width and count * width > LARGEST_COPIED and block <= max(8, count / 4)
+    return ["lanczos", *direct] if quicker or saves_a_copy else direct
+
+
+def fit_curves(problem: DenseProblem, data: FunctionalData, solver: str = "auto") -> DenseFit:
+    """Choose lambda if there is a choice, and solve."""
+    if solver != "auto" and solver not in SOLVERS:
+        raise ValueError(f'solver must be "auto" or one of {list(SOLVERS)}, not {solver!r}.')
+    problem, search = choose_lambda(problem, data) if problem.has_choice else (problem, None)
+    count, width, lazy = len(data), problem.template.direct_sum.size, is_lazy(data.coefs)
+    names = choose_solvers(count, width, problem.truncation, lazy, _whole_spectrum(problem))
+    if solver != "auto":
+        names = [solver, *names]
+    return _first_to_solve(problem, names, data, None, search)
+
+
+def fit_moments(problem: DenseProblem, moments: Moments) -> DenseFit:
+    """Solve from the root of a scatter matrix, which leaves no curves to score."""
+    rows, width = moments.spread.shape
+    return _first_to_solve(
+        problem, ["gram" if rows < width else "covariance", "svd"], None, moments
+    )
+
+
+def _whole_spectrum(problem: DenseProblem) -> bool:
+    """R's ``pca.fd`` lists all eigenvalues, so a fit in a basis finds them all."""
+    return not any(part.nodal for part in problem.components_sum.parts)
+
+
+def _first_to_solve(
+    problem: DenseProblem,
+    names: list[str],
+    data: FunctionalData | None,
+    moments: Moments | None,
+    search: Any = None,
+) -> DenseFit:
+    truncation, size = problem.truncation, problem.components_sum.size
+    count = len(data) if moments is None else moments.count  # type: ignore[arg-type]
+    require_enough(count, size, truncation, problem.centering)
+    for name in names:
+        if name == "lanczos" and truncation.keeps_all:
+            continue
+        # Only a large eigendecomposition gains from BLAS's threads. Passes run on our own.
+        large = name != "lanczos" and min(count, size) > LARGEST_DIRECT
+        with nullcontext() if large else single_threaded():
+            solve, form = SOLVERS[name]
+            if data is not None and (moments is None or moments.form != form):
+                moments = summarise(data, form)
+            assert moments is not None
+            weights = problem.variable_weights(moments, data)
+            metric, whole = problem.metric(weights), _whole_spectrum(problem)
+            task = Eigenproblem(moments, metric, truncation, problem.centering, whole, data)
+            if (eigen := solve(task)) is not None:
+                fit = _decomposition(problem, task, eigen, weights, search)
+                return DenseFit(fit, problem, moments, name)
+    raise ValueError(
+        f"A Dask array of {problem.template.direct_sum.size} columns gives only a few leading "
+        "components that stand clear of rounding error. Give a smaller n_components, smooth the "
+        "curves into a basis first, or load them with .compute()."
+    )
+
+
+def _decomposition(
+    problem: DenseProblem, task: Eigenproblem, eigen: Eigen, weights: FloatArray | None, search: Any
+) -> Decomposition:
+    """Turn whitened directions into components, and score the curves if they are at hand."""
+    template, metric, mean, data = problem.template, task.metric, task.moments.mean, task.data
+    directions = eigen.directions * component_signs(metric.oriented(eigen.directions))[:, None]
+    loadings, count = metric.loadings(directions), len(directions)
+    spectrum = eigen.values / task.moments.count
+    scores = parts = None
+    if data is not None:
+        parts = project(data, mean * problem.centering, loadings, spectrum[:count], apart=True)
+        scores, parts = (parts.sum(axis=2), parts) if parts.ndim == 3 else (parts, None)
+    return Decomposition(
+        template.with_rows(mean[None], labels=["mean"]),
+        template.with_rows(
+            metric.components(directions), problem.components_sum, component_labels(count)
+        ),
+        spectrum[:count],
+        eigen.values[:count] / eigen.total,
+        scores,
+        labels=None if data is None else data.labels,
+        centered=problem.centering,
+        spectrum=spectrum,
+        score_parts=parts,
+        lam=problem.lam,
+        penalty=problem.storable_penalty,
+        search=search,
+        variable_weights=weights,
+        scoring=Projection(loadings),
+    )
 
 
 def fpca(
     data: FunctionalData,
-    n_components: Any = None,
+    n_components: int | float | None = None,
     *,
     centering: bool = True,
     lam: Any = 0.0,
-    penalty: PenaltyLike = 2,
-    components_basis: Space | None = None,
+    penalty: Any = 2,
+    components_basis: Any = None,
     weights: Any = None,
+    scale: Any = "auto",
+    solver: str = "auto",
 ) -> Decomposition:
-    """Return the principal components of curves, without scikit-learn. See `FPCA`."""
+    """Return the principal components of whole curves, without loading scikit-learn.
+
+    Parameters
+    ----------
+    data : FunctionalData
+        Curves on a grid or in a basis, images, or several variables.
+    n_components : int, float or None
+        A count, a share of the variance between 0 and 1, or None for all. See `FPCA`.
+    centering : bool
+        Whether to take out the mean.
+    lam : float, sequence, "loo" or dict
+        The weight of the roughness penalty, or candidates for leave-one-out to choose among.
+    penalty : int, DifferentialOperator, matrix, list of (weight, penalty), or dict
+        What counts as rough.
+    components_basis : Space or dict, optional
+        A space for the components, if it is not that of the data.
+    weights : array of shape (points,), function or dict, optional
+        Quadrature weights for curves on a grid.
+    scale : "auto", bool, array of shape (variables,) or dict
+        Whether to give each variable unit integrated variance, or a weight for each.
+    solver : {"auto", "covariance", "gram", "lanczos", "svd"}
+        The solver to try first.
+
+    Returns
+    -------
+    Decomposition
+        The mean, components, eigenvalues and scores.
+
+    References
+    ----------
+    Silverman, B. W. (1996). Smoothed functional principal components analysis by choice of norm.
+    *The Annals of Statistics* 24, 1-24.
+
+    Examples
+    --------
+    >>> import fdabridge as fb
+    >>> fit = fb.fpca(fb.datasets.load_growth().height, 0.95)
+    >>> fit.scores.shape
+    (93, 3)
+    """
     data = as_curves(data, weights)
-    return Problem.of(data, n_components, centering, lam, penalty, components_basis).fit(data)[0]
+    problem = DenseProblem.of(data, n_components, centering, lam, penalty, components_basis, scale)
+    return fit_curves(problem, data, solver).decomposition

@@ -1,10 +1,10 @@
-"""Leave-one-out cross-validation of lambda, exact and without refitting.
+"""Leave-one-out errors of FPCA, exact and without refitting.
 
 e(λ, k) is the mean squared L2 distance of a curve from the first k components of all the others.
 """
 
-from contextlib import nullcontext
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,113 +13,151 @@ from fdabridge._utils.checks import EPSILON, FloatArray
 from fdabridge._utils.progress import progress
 from fdabridge._utils.threads import parallel_map, single_threaded, usable_cores
 from fdabridge.data import FunctionalData
+from fdabridge.data.moments import Moments
+from fdabridge.pca.dense.direct import rounding_floor
 from fdabridge.pca.dense.downdate import Downdates, slacks, squared_errors
-from fdabridge.pca.dense.eigen import Wanted, identical_curves, rounding_floor
-from fdabridge.pca.dense.metric import metric_for
-from fdabridge.pca.inputs import as_curves, require_enough
-from fdabridge.smoothing.search import LambdaSearch, as_candidates, log_range
-from fdabridge.spaces import Grid, PenaltyLike, ProductGrid, Space
-from fdabridge.spaces.penalties import penalty_terms
-from fdabridge.spaces.spectrum import penalty_spectrum
+from fdabridge.pca.dense.problem import DenseProblem
+from fdabridge.pca.inputs import as_curves, identical_curves, require_enough
+from fdabridge.spaces.inner_product import metric_for
 
-# A grid this fine has the same smooth functions as any finer one.
-COARSE_POINTS = 200
-RANGE_MARGIN = 30.0
+# An eigenvalue this far below the largest keeps ten digits when the curves are squared.
+SMALLEST_SQUARED = 1e-6
+
+Lambda = float | Mapping[str, float]
+
+
+class Trial(NamedTuple):
+    """The fit at one lambda, with 1, 2, … components."""
+
+    errors: FloatArray
+    #: The cumulative shares of the variance.
+    shares: FloatArray
+    #: The components of all the curves, as rows of L2-orthonormal coordinates.
+    components: FloatArray
+
+
+class LeaveOneOut:
+    """Curves, decomposed once so that any of them can be left out at any lambda."""
+
+    def __init__(self, problem: DenseProblem, data: FunctionalData) -> None:
+        count, centering = len(data), problem.centering
+        if count < 2 + centering:
+            raise ValueError(f"Leaving one out needs at least {2 + centering} curves, not {count}.")
+        self.problem, self.space = problem, problem.components_sum
+        require_enough(count - 1, self.space.size, problem.truncation, centering)
+        rows = data.finite_array("leave-one-out").reshape(count, -1)
+        mean = rows.mean(axis=0) * centering
+        rows = rows - mean
+        rows -= rows.mean(axis=0) * centering
+        summary = Moments.of(data.rows, "diagonal") if problem.scale is True else None
+        self._weights = problem.variable_weights(summary, data)  # type: ignore[arg-type]
+        own = metric_for(data.direct_sum, variable_weights=self._weights)
+        self._plain = metric_for(self.space, variable_weights=self._weights)
+        moved = metric_for(data.direct_sum, 0.0, 2, self.space, self._weights)
+        whitened = moved.whiten(rows)
+        directions, singular, scores = np.linalg.svd(whitened.T, full_matrices=False)
+        #: The sum of squares that lies outside the components' space.
+        self.unreachable = 0.0
+        if self.space != data.direct_sum:
+            self.unreachable = max(0.0, own.total(rows, 0 * mean) - singular @ singular)
+        self._tolerance = 8 * EPSILON * np.sqrt(max(whitened.shape))
+        floor = max(self._tolerance * singular[0], np.sqrt(rounding_floor(count, mean, own)))
+        rank = int(np.count_nonzero(singular > floor))
+        if not rank:
+            raise identical_curves()
+        #: The eigenvalues of the scatter matrix, without a penalty.
+        self.spectrum = singular[:rank] ** 2
+        #: The most components that the fit of all curves but one has.
+        self.most = min(rank, count - 1 - centering)
+        #: One row a direction, in L2-orthonormal coordinates, with the scatter of the curves.
+        self.root = singular[:rank, None] * directions.T[:rank]
+        self._scores = np.ascontiguousarray(scores[:rank].T)
+        self._slack = slacks(self._scores, centering)
+        self._coefs = self._plain.components(self.root)
+
+    def __len__(self) -> int:
+        return len(self._scores)
+
+    def trials(self, lams: Sequence[Lambda], count: int) -> list[Trial]:
+        """Return the errors with up to ``count`` components at each lambda."""
+        step = usable_cores() if self._scores.size * count > THREAD_NUMBERS // 16 else 1
+        lots = [lams[at : at + step] for at in range(0, len(lams), step)]
+        return [
+            trial
+            for lot in progress(lots, "Leave-one-out")
+            for trial in parallel_map(lambda lam: self._trial(lam, count), lot)
+        ]
+
+    def _trial(self, lam: Lambda, count: int) -> Trial:
+        metric = metric_for(self.space, lam, self.problem.penalty, None, self._weights)
+        smoothed, used = metric.whiten(self._coefs), min(count, len(self.root))
+        values, rotation = np.linalg.eigh(smoothed @ smoothed.T)
+        values, rotation = values[::-1], np.ascontiguousarray(rotation[:, ::-1])
+        if values[min(used, len(values) - 1)] > SMALLEST_SQUARED * values[0]:
+            directions = rotation.T @ smoothed
+        else:
+            right, lengths, left = np.linalg.svd(smoothed.T, full_matrices=False)
+            values, rotation, directions = lengths**2, left.T, (right * lengths).T
+        components = self._plain.whiten(metric.components(directions))
+        fit = Downdates(values, rotation, components, self.root)
+        errors = squared_errors(fit, self._scores, self._slack, used, self._tolerance)
+        errors = errors[np.minimum(np.arange(count), used - 1)] + self.unreachable
+        # A curve lies further from the mean of the others than from the mean of all.
+        stretch = len(self) / (len(self) - self.problem.centering)
+        shares = np.cumsum(values[:used]) / values.sum()
+        return Trial(errors * stretch**2 / len(self), shares, components[:used].copy())
 
 
 def loo_error(
     data: FunctionalData,
     lams: Any,
     n_components: int | float | None = None,
-    penalty: PenaltyLike = 2,
+    penalty: Any = 2,
     *,
     centering: bool = True,
-    components_basis: Space | None = None,
+    components_basis: Any = None,
+    scale: Any = "auto",
 ) -> FloatArray:
-    """Return the leave-one-out errors of FPCA, as a (len(lams), components) array.
+    """Return the leave-one-out errors of FPCA at each lambda and number of components.
 
-    Column k is the mean squared L2 error of a curve that is rebuilt from the mean and the first
-    k + 1 components of the other curves. The other parameters are those of `FPCA`.
+    Parameters
+    ----------
+    data : FunctionalData
+        Whole curves, in memory.
+    lams : array of shape (lambdas,)
+        The weights of the penalty to try, each for all variables.
+    n_components : int, float or None
+        A count, a share of the variance without a penalty, or None for all.
+    penalty : int, DifferentialOperator, matrix, list of (weight, penalty), or dict
+        What counts as rough.
+    centering : bool
+        Whether to take out the mean.
+    components_basis : Space or dict, optional
+        A space for the components, if it is not that of the data.
+    scale : "auto", bool, array of shape (variables,) or dict
+        As in `FPCA`. The variables' weights are learnt once, from all the curves.
+
+    Returns
+    -------
+    ndarray of shape (lambdas, components)
+        Column k is the mean squared L2 error of a curve that is rebuilt from the mean and the first
+        k + 1 components of the other curves.
+
+    References
+    ----------
+    Silverman, B. W. (1996). Smoothed functional principal components analysis by choice of norm.
+    *The Annals of Statistics* 24, 1-24.
+
+    Examples
+    --------
+    >>> import fdabridge as fb
+    >>> fb.loo_error(fb.datasets.load_growth().height, [0, 100], 2).round()
+    array([[138.,  42.],
+           [141.,  47.]])
     """
-    data = as_curves(data)
-    candidates = np.atleast_1d(as_candidates(np.atleast_1d(lams), "loo"))
-    if len(data) < 2 + centering:
-        raise ValueError(f"Leaving one out needs at least {2 + centering} curves, not {len(data)}.")
-    coefs = data.finite_array("leave-one-out")
-    mean = coefs.mean(axis=0) * centering
-    centred = coefs - mean
-    curves = data.adopt(centred - centred.mean(axis=0) * centering)
-    unreachable = 0.0
-    if components_basis is not None:
-        moved = curves.to(components_basis)
-        unreachable = max(0.0, (curves.norm() ** 2).sum() - (moved.norm() ** 2).sum())
-        curves = moved
-    space, variables = curves.space, curves.n_variables
-    plain, wanted = metric_for(space, n_variables=variables), Wanted.of(n_components)
-    require_enough(len(data) - 1, plain.size, wanted, centering)
+    data, lams = as_curves(data), np.atleast_1d(lams)
+    problem = DenseProblem.of(data, n_components, centering, lams, penalty, components_basis, scale)
     with single_threaded():
-        whitened = plain.whiten(curves.coefs.reshape(len(curves), -1))
-        scores, singular, directions = np.linalg.svd(whitened, full_matrices=False)
-    tolerance = 8 * EPSILON * np.sqrt(max(whitened.shape))
-    floor = rounding_floor(len(data), mean.ravel(), metric_for(data.space, n_variables=variables))
-    rank = int(np.count_nonzero(singular > max(tolerance * singular[0], np.sqrt(floor))))
-    if not rank:
-        raise identical_curves()
-    scores, rows = scores[:, :rank], singular[:rank, None] * directions[:rank]
-    count = wanted.among(singular[: min(rank, len(data) - 1 - centering)] ** 2, singular @ singular)
-    slack, spanning = slacks(scores, centering), plain.components(rows)
-
-    def errors(lam: float) -> FloatArray:
-        metric = metric_for(space, lam, penalty, variables)
-        smoothed = metric.whiten(spanning)
-        right, lengths, rotation = np.linalg.svd(smoothed.T, full_matrices=False)
-        components, targets = plain.whiten(metric.components((right * lengths).T)), rows
-        if plain.size > 2 * rank:
-            both = np.linalg.qr(np.vstack([components, rows]).T, mode="r").T
-            components, targets = both[:rank], both[rank:]
-        fit = Downdates(lengths**2, rotation.T, components, targets)
-        found = squared_errors(fit, scores, slack, min(count, rank), tolerance)
-        return np.pad(found, (0, count - len(found)), mode="edge")
-
-    step = usable_cores() if len(data) * rank * count > THREAD_NUMBERS // 2 else 1
-    rounds = [candidates[at : at + step].tolist() for at in range(0, len(candidates), step)]
-    with single_threaded() if step == 1 else nullcontext():
-        totals = [
-            row for lot in progress(rounds, "Leave-one-out") for row in parallel_map(errors, lot)
-        ]
-    # A curve lies further from the mean of the others than from the mean of all.
-    stretch = len(data) / (len(data) - centering)
-    return (np.array(totals) + unreachable) * stretch**2 / len(data)
-
-
-def search_lambda(
-    data: FunctionalData,
-    lams: FloatArray | None,
-    n_components: Any,
-    penalty: PenaltyLike,
-    centering: bool,
-    components_basis: Space | None,
-) -> LambdaSearch:
-    """Return the error of each lambda, summed over the components asked for."""
-    if lams is None:
-        lams = default_lambdas(components_basis or data.space, penalty)
-    errors = loo_error(
-        data, lams, n_components, penalty, centering=centering, components_basis=components_basis
-    )
-    return LambdaSearch(lams, errors.sum(axis=1), "Leave-one-out error")
-
-
-def default_lambdas(space: Space, penalty: PenaltyLike) -> FloatArray:
-    """Return lambdas from one that touches no function to one that leaves only the null space."""
-    matrix = any(isinstance(term, np.ndarray) for _, term in penalty_terms(penalty))
-    axes = [space.first, space.second] if isinstance(space, ProductGrid) and not matrix else [space]
-    found = []
-    for axis in axes:
-        if isinstance(axis, Grid) and not matrix and axis.size > COARSE_POINTS:
-            found.append(np.median(axis.penalty(penalty).diagonal() / axis.weights, keepdims=True))
-            axis = Grid(np.linspace(*axis.domain, COARSE_POINTS))
-        found.append(penalty_spectrum(axis, penalty).roughness)
-    rough = np.concatenate(found)
-    if not rough.any():
-        return np.zeros(1)
-    return log_range(1 / RANGE_MARGIN / rough.max(), RANGE_MARGIN / rough[rough > 0].min(), 2)
+        curves = LeaveOneOut(problem, data)
+        count = problem.truncation.among(curves.spectrum[: curves.most], curves.spectrum.sum())
+        return np.array([trial.errors for trial in curves.trials(problem.lam.tolist(), count)])

@@ -1,17 +1,19 @@
-"""The inner product G + λP = UᵀU, in which FPCA is the plain PCA of the rows C G U⁻¹."""
+"""The inner product G + λP = UᵀU, in which a penalised problem is a plain one on rows C G U⁻¹."""
 
 from abc import ABC, abstractmethod
-from functools import cached_property, lru_cache
-from typing import Any
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import accumulate, pairwise
 
 import numpy as np
 
-from fdabridge._utils.checks import FloatArray
+from fdabridge._utils.checks import FloatArray, Matrix
 from fdabridge.linalg.roots import scaled_condition, solve_upper
-from fdabridge.pca.rotation import component_signs
-from fdabridge.spaces import DifferentialOperator, Grid, PenaltyLike, ProductGrid, Space
-from fdabridge.spaces.penalties import Term, cache_key, penalty_terms
-from fdabridge.spaces.spectrum import LARGEST_CACHED_SIZE, penalty_spectrum
+from fdabridge.spaces.base import Space
+from fdabridge.spaces.direct_sum import DirectSum
+from fdabridge.spaces.penalties import PenaltyLike
+from fdabridge.spaces.product import ProductGrid
+from fdabridge.spaces.spectrum import penalty_spectrum
 
 
 class Metric(ABC):
@@ -19,8 +21,13 @@ class Metric(ABC):
 
     #: The length of a whitened row.
     size: int
-    #: The factor by which whitening can magnify rounding errors in a scatter matrix.
-    magnification = 1.0
+    #: The diagonal of U, if U holds nothing else.
+    roots: FloatArray | None = None
+
+    @property
+    def magnification(self) -> float:
+        """The factor by which whitening can magnify rounding errors in a scatter matrix."""
+        return 1.0
 
     @abstractmethod
     def whiten(self, rows: FloatArray) -> FloatArray:
@@ -47,6 +54,8 @@ class Metric(ABC):
 class DiagonalMetric(Metric):
     """Quadrature weights, and no penalty."""
 
+    roots: FloatArray
+
     def __init__(self, weights: FloatArray) -> None:
         self.size, self.roots = len(weights), np.sqrt(weights)
 
@@ -63,9 +72,9 @@ class DiagonalMetric(Metric):
 class DenseMetric(Metric):
     """A basis, or a penalty matrix, in the functions that make the penalty diagonal."""
 
-    def __init__(self, space: Space, lam: float, penalty: Any) -> None:
+    def __init__(self, space: Space, lam: float, penalty: PenaltyLike) -> None:
         self.size, self._space = space.size, space
-        self._root: Any = None
+        self._root: FloatArray | None = None
         if lam == 0:
             root = space.gram_root()
             self._forward, self._back = root, solve_upper(root, np.eye(self.size)).T
@@ -76,14 +85,15 @@ class DenseMetric(Metric):
         self._root = coordinates * lengths
 
     @cached_property
-    def magnification(self) -> float:  # type: ignore[override]
+    def magnification(self) -> float:
         return scaled_condition(self._space.gram_root()) ** 2
 
     @cached_property
-    def _turn(self) -> FloatArray:
+    def _to_cholesky(self) -> FloatArray:
+        assert self._root is not None
         # The heaviest rows go first, so that the factor is accurate at any lambda.
-        turn, upper = np.linalg.qr(self._root[::-1])
-        return turn[::-1] * np.sign(np.diagonal(upper))
+        rotation, upper = np.linalg.qr(self._root[::-1])
+        return rotation[::-1] * np.sign(np.diagonal(upper))
 
     def whiten(self, rows: FloatArray) -> FloatArray:
         return rows @ self._forward.T
@@ -95,13 +105,13 @@ class DenseMetric(Metric):
         return directions @ self._forward
 
     def oriented(self, directions: FloatArray) -> FloatArray:
-        return directions if self._root is None else directions @ self._turn
+        return directions if self._root is None else directions @ self._to_cholesky
 
 
 class ProductMetric(Metric):
     """A product grid, on which the penalty is diagonal in the products of each axis's functions."""
 
-    def __init__(self, space: ProductGrid, lam: float, penalty: Any) -> None:
+    def __init__(self, space: ProductGrid, lam: float, penalty: PenaltyLike) -> None:
         self.size, self._space = space.size, space
         self._axes = [penalty_spectrum(axis, penalty) for axis in (space.first, space.second)]
         self._lengths = np.sqrt(1 + lam * np.add.outer(*(axis.roughness for axis in self._axes)))
@@ -126,9 +136,12 @@ class ProductMetric(Metric):
 class MovedMetric(Metric):
     """Components in a space of their own, on which the curves are projected first."""
 
-    def __init__(self, inner: Metric, move: Any) -> None:
-        self._inner, self._move = inner, move
-        self.size, self.magnification = inner.size, inner.magnification
+    def __init__(self, inner: Metric, move: Matrix) -> None:
+        self.size, self._inner, self._move = inner.size, inner, move
+
+    @property
+    def magnification(self) -> float:
+        return self._inner.magnification
 
     def whiten(self, rows: FloatArray) -> FloatArray:
         return self._inner.whiten(rows @ self._move.T)
@@ -143,65 +156,45 @@ class MovedMetric(Metric):
         return self._inner.oriented(directions)
 
 
-class StackedMetric(Metric):
-    """Several variables. Flat coefficients interleave them, and whitened rows chain them."""
+class SumMetric(Metric):
+    """Σᵥ wᵥ (Gᵥ + λᵥPᵥ) over the variables of a direct sum. Whitened rows chain the variables."""
 
-    def __init__(self, inner: Metric, count: int) -> None:
-        self._inner, self._count = inner, count
-        self.size, self.magnification = inner.size * count, inner.magnification
+    def __init__(
+        self, parts: Sequence[Metric], weights: FloatArray, source: DirectSum, target: DirectSum
+    ) -> None:
+        self._source, self._target = source, target
+        ends = [0, *accumulate(part.size for part in parts)]
+        self.size = ends[-1]
+        runs = [slice(*run) for run in pairwise(ends)]
+        self._parts = list(zip(parts, np.sqrt(weights), source.columns, runs, strict=True))
+        if all(part.roots is not None for part in parts):
+            self.roots = source.join([root * part.roots for part, root, _, _ in self._parts])
 
-    def _interleaved(self, rows: FloatArray) -> FloatArray:
-        stacked = rows.reshape(-1, self._count, rows.shape[1]).mT
-        return stacked.reshape(len(stacked), -1)
+    @property
+    def magnification(self) -> float:
+        return max(part.magnification for part, _, _, _ in self._parts)
 
     def whiten(self, rows: FloatArray) -> FloatArray:
-        apart = rows.reshape(len(rows), -1, self._count).mT.reshape(len(rows) * self._count, -1)
-        return self._inner.whiten(apart).reshape(len(rows), -1)
+        whitened = np.empty((len(rows), self.size))
+        for part, root, columns, run in self._parts:
+            np.multiply(part.whiten(rows[:, columns]), root, out=whitened[:, run])
+        return whitened
 
     def components(self, directions: FloatArray) -> FloatArray:
-        return self._interleaved(self._inner.components(directions.reshape(-1, self._inner.size)))
+        return self._target.join(
+            [part.components(directions[:, run]) / root for part, root, _, run in self._parts]
+        )
 
     def loadings(self, directions: FloatArray) -> FloatArray:
-        return self._interleaved(self._inner.loadings(directions.reshape(-1, self._inner.size)))
+        return self._source.join(
+            [part.loadings(directions[:, run]) * root for part, root, _, run in self._parts]
+        )
 
     def oriented(self, directions: FloatArray) -> FloatArray:
-        return self._inner.oriented(directions.reshape(-1, self._inner.size)).reshape(-1, self.size)
+        return np.hstack([part.oriented(directions[:, run]) for part, _, _, run in self._parts])
 
-
-def metric_for(
-    space: Space,
-    lam: float = 0.0,
-    penalty: PenaltyLike = 2,
-    n_variables: int = 1,
-    components_space: Space | None = None,
-) -> Metric:
-    """Return the metric for curves in a space, with components there or in another."""
-    target = space if components_space is None else components_space
-    metric: Metric
-    if lam == 0 and (weights := target.diagonal_gram) is not None:
-        metric = DiagonalMetric(weights)
-    else:
-        terms = penalty_terms(penalty) if lam else []
-        key = cache_key(terms)
-        cached = key is not None and target.size <= LARGEST_CACHED_SIZE
-        metric = (_metric if cached else _metric.__wrapped__)(target, lam, tuple(terms))
-    if target is not space and target != space:
-        if isinstance(space, Grid) and not space.trapezoid:
-            raise ValueError("Quadrature weights and a separate components_basis do not combine.")
-        metric = MovedMetric(metric, target.transfer_from(space))
-    return metric if n_variables == 1 else StackedMetric(metric, n_variables)
-
-
-@lru_cache(maxsize=4)
-def _metric(space: Space, lam: float, terms: tuple[Term, ...]) -> Metric:
-    if all(isinstance(term, DifferentialOperator) for _, term in terms):
-        if isinstance(space, Grid):
-            from fdabridge.pca.dense.banded import BandedMetric
-
-            return BandedMetric(space, lam, terms)
-        if isinstance(space, ProductGrid):
-            return ProductMetric(space, lam, terms)
-    return DenseMetric(space, lam, terms)
-
-
-signs = component_signs
+    def total(self, rows: FloatArray, centre: FloatArray) -> float:
+        return sum(
+            root**2 * part.total(rows[:, columns], centre[columns])
+            for part, root, columns, _ in self._parts
+        )

@@ -9,8 +9,8 @@ from scipy.linalg import lapack
 
 from fdabridge._utils.checks import FloatArray
 from fdabridge.linalg.roots import banded_root
-from fdabridge.pca.dense.metric import Metric
-from fdabridge.spaces import Grid
+from fdabridge.spaces.grid import Grid
+from fdabridge.spaces.metric import Metric
 
 _COLUMNS = 32
 _LARGEST_ERROR = 1e-6
@@ -24,15 +24,15 @@ class BandedMetric(Metric):
         bands = [np.sqrt(lam * weight) * grid.operator_band(term) for weight, term in terms]
         bands.append(np.sqrt(self._weights)[:, None])
         self._root = banded_root(sorted(bands, key=lambda band: -np.abs(band).max()), grid.size)
-        # Polynomials that the penalty spares must come through unchanged.
-        spared = min(
+        # Polynomials that the penalty leaves free must come through unchanged.
+        free = min(
             next((j for j, w in enumerate(term.weights) if callable(w) or w), term.order)
             for _, term in terms
         )
         unit = (grid.points - grid.domain[0]) / (grid.domain[1] - grid.domain[0])
-        probes = unit ** np.arange(spared)[:, None]
+        probes = unit ** np.arange(free)[:, None]
         if (
-            spared
+            free
             and not np.abs(self.components(self.whiten(probes)) - probes).max() < _LARGEST_ERROR
         ):
             raise ValueError(
