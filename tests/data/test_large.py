@@ -10,7 +10,6 @@ import pytest
 from distributed import Client, LocalCluster
 
 import fdabridge as fb
-from fdabridge.pca.dense import fit as fit_module
 from tests.oracles import assert_close, rough_curves
 
 VALUES, POINTS = rough_curves(300, 40)
@@ -61,13 +60,12 @@ def test_smoothing_and_fpca_stay_lazy(gaps):
 
 
 @pytest.mark.parametrize("lam", [0, 1e-6])
-def test_a_wide_grid_needs_no_square_summary(lam, monkeypatch):
+def test_a_wide_grid_needs_no_square_summary(lam):
     values, points = rough_curves(80, 2500)
     expected = fb.fpca(fb.FunctionalData(values, points), 3, lam=lam)
-    monkeypatch.setattr(fit_module, "from_moments", refuse_to_compute)
-    assert_close(
-        fb.fpca(lazy(values, points, (30, -1)), 3, lam=lam).scores.compute(), expected.scores, 1e-8
-    )
+    pca = fb.FPCA(3, lam=lam).fit(lazy(values, points, (30, -1)))
+    assert pca.solver_ == "lanczos"
+    assert_close(pca.decomposition_.scores.compute(), expected.scores, 1e-8)
     with pytest.raises(ValueError, match="smaller n_components"):
         fb.fpca(lazy(values, points, (30, -1)))
 

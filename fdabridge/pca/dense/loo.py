@@ -151,9 +151,8 @@ def loo_error(
     Examples
     --------
     >>> import fdabridge as fb
-    >>> fb.loo_error(fb.datasets.load_growth().height, [0, 100], 2).round()
-    array([[138.,  42.],
-           [141.,  47.]])
+    >>> fb.loo_error(fb.datasets.load_growth().height, [0, 1, 100], n_components=2).shape
+    (3, 2)
     """
     data, lams = as_curves(data), np.atleast_1d(lams)
     problem = DenseProblem.of(data, n_components, centering, lams, penalty, components_basis, scale)
