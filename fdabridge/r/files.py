@@ -4,7 +4,7 @@ import os
 import sys
 import zlib
 from collections.abc import Mapping
-from contextlib import nullcontext
+from contextlib import closing, nullcontext
 from importlib import import_module
 from pathlib import Path
 from typing import IO, Any, NamedTuple
@@ -13,6 +13,7 @@ from fdabridge._utils.atomic import atomic_path
 from fdabridge.r.mapping import from_tree, to_tree
 from fdabridge.r.mapping.state import State
 from fdabridge.r.serialize import Limits, RFileError, dump, load
+from fdabridge.r.serialize.deflate import GzipWriter
 from fdabridge.r.tree import Value, Vector, named_list
 
 File = str | os.PathLike[str]
@@ -165,8 +166,6 @@ def _write(path: File, tree: Value, compress: str | None, **options: Any) -> Non
 def _compressed(file: IO[bytes], compress: str | None) -> Any:
     if not compress:
         return nullcontext(file)
-    module = import_module(COMPRESSIONS[compress].module)
     if compress == "gzip":
-        # Doubles shrink no further at higher levels. With no name or time, files are repeatable.
-        return module.GzipFile("", "wb", compresslevel=1, fileobj=file, mtime=0)
-    return module.open(file, "wb")
+        return closing(GzipWriter(file))
+    return import_module(COMPRESSIONS[compress].module).open(file, "wb")

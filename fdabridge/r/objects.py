@@ -1,15 +1,18 @@
 """What R has a class for and the core has not."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from fdabridge._utils.checks import as_float_array, check_lambda, frozen
+from fdabridge._utils.checks import FloatArray, as_float_array, check_count, check_lambda, frozen
 from fdabridge.data import FunctionalData
 from fdabridge.r.tree import Value
-from fdabridge.spaces import Basis
+from fdabridge.spaces import Basis, Monomial
+from fdabridge.spaces.axis import as_points
 from fdabridge.spaces.operators import as_operator
 
 
@@ -73,3 +76,44 @@ class FdPar:
 
     def __repr__(self) -> str:
         return f"FdPar({self.basis!r}, {self.Lfd!r}, lambda_={self.lambda_:g})"
+
+
+class CentredMonomial(Basis):
+    """The powers 1, t − c, (t − c)², …: the basis "polynom" of old versions of fda.
+
+    Parameters
+    ----------
+    domain : pair
+        The ends of the interval.
+    n_basis : int
+        The number of functions.
+    centre : float
+        The point c.
+    drop : sequence of int
+        Functions to leave out, counted from 0.
+    """
+
+    def __init__(
+        self, domain: ArrayLike, n_basis: int, centre: float, *, drop: Iterable[int] = ()
+    ) -> None:
+        super().__init__(domain, check_count(n_basis, "n_basis"), drop)
+        self.centre, self.degree = as_points(centre, "centre").item(), self.n_basis - 1
+
+    def _parameters(self) -> FloatArray:
+        return np.array([self.centre])
+
+    def _all_derivatives(self, points: FloatArray, order: int) -> FloatArray:
+        about_zero = Monomial(np.subtract(self.domain, self.centre), self.n_basis)
+        return about_zero.derivative_design(points - self.centre, order)
+
+    def _all_constant(self) -> FloatArray:
+        return np.eye(1, self.n_basis)[0]
+
+    def breaks(self) -> FloatArray:
+        return np.array(self.domain)
+
+    def derivative_space(self, order: int) -> "CentredMonomial":
+        return CentredMonomial(self.domain, self.n_basis, self.centre).with_clock(self.clock)
+
+    def _arguments(self) -> str:
+        return f", n_basis={self.n_basis}, centre={self.centre:.12g}"

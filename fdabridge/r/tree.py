@@ -30,6 +30,17 @@ DTYPES: dict[str, np.dtype[Any]] = {
 }
 
 
+class ByteString(str):
+    """A string whose encoding R marks as "bytes". Those that are not UTF-8 are escapes."""
+
+    __slots__ = ()
+
+    @classmethod
+    def of(cls, data: bytes) -> "ByteString":
+        """Return the string for these bytes."""
+        return cls(data.decode(errors="surrogateescape"))
+
+
 class Attributed:
     """Readers for the attributes that R gives a meaning."""
 

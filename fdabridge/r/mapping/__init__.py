@@ -10,6 +10,7 @@ from fdabridge.r.mapping import (  # noqa: F401
     fdata_comp,
     irregular,
     operators,
+    other_fits,
     pca_fd,
     smooths,
     variables,
@@ -23,16 +24,22 @@ from fdabridge.r.mapping.dispatch import (
     r_view,
     to_tree,
 )
+from fdabridge.r.mapping.fundata import as_fundata
+from fdabridge.r.mapping.other_curves import as_fts
+from fdabridge.r.mapping.slots import slots
 
 __all__ = [
     "OUR_TYPES",
     "READERS",
     "as_fd",
     "as_fdata_comp",
+    "as_fts",
+    "as_fundata",
     "as_ldata",
     "as_pca_fd",
     "from_tree",
     "is_converted",
     "r_view",
+    "slots",
     "to_tree",
 ]

@@ -1,4 +1,4 @@
-"""``basisfd``, of all seven types."""
+"""``basisfd``, of all seven types, and of an eighth that old versions of fda had."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -10,6 +10,7 @@ from fdabridge.r.mapping.dispatch import reads, writes
 from fdabridge.r.mapping.fields import Fields, optional, string, text
 from fdabridge.r.mapping.format1 import untied_clock
 from fdabridge.r.mapping.notes import axis_note, note, noted, tied_clock
+from fdabridge.r.objects import CentredMonomial
 from fdabridge.r.origins import origin_as
 from fdabridge.r.tree import Value, Vector, character, named_list, numeric
 from fdabridge.spaces import (
@@ -32,6 +33,7 @@ _SPELLINGS = {
     "const": ("const", "constant", "con"),
     "expon": ("expon", "exponential", "exp"),
     "monom": ("monom", "monomial", "mon"),
+    "polynom": ("polynom", "polynomial"),
     "power": ("power", "pow"),
     "polygonal": ("polygonal", "polygon", "polyg"),
 }
@@ -70,6 +72,8 @@ def _build(
             return Exponential(domain, params, drop=drop)
         case "monom":
             return Monomial(domain, exponents=params, drop=drop)
+        case "polynom":
+            return CentredMonomial(domain, count, params.sum(), drop=drop)
         case "power":
             return Power(domain, params, drop=drop)
     return Polygonal(domain, params, drop=drop)
@@ -94,6 +98,8 @@ def _describe(basis: Basis) -> tuple[str, Any, list[str]]:
             return "const", 0, ["const"]
         case Monomial():
             return "monom", basis.exponents, numbered("monomial", 0)
+        case CentredMonomial():
+            return "polynom", basis.centre, numbered("polynom", 0)
         case Power():
             return "power", basis.exponents, numbered("power", 0)
         case Exponential():

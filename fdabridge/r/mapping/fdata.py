@@ -2,8 +2,6 @@
 
 from typing import Any
 
-import numpy as np
-
 from fdabridge.data import FunctionalData
 from fdabridge.r.mapping.dispatch import reads
 from fdabridge.r.mapping.fields import Fields, as_floats, elements, text
@@ -36,33 +34,28 @@ def read_fdata(value: Value) -> FunctionalData:
     values, labels = _read_values(fields)
     space: Grid | ProductGrid
     if values.ndim == 2:
-        space = _read_axis(fields, fields["argvals"], fields["rangeval"], "grid", values.shape[1])
+        space = read_axis(fields, fields["argvals"], values.shape[1], fields["rangeval"])
     else:
         points, limits = ([*elements(fields[name]), None, None] for name in ("argvals", "rangeval"))
         space = ProductGrid(
-            _read_axis(fields, points[0], limits[0], "grid", values.shape[1]),
-            _read_axis(fields, points[1], limits[1], "second_grid", values.shape[2]),
+            read_axis(fields, points[0], values.shape[1], limits[0]),
+            read_axis(fields, points[1], values.shape[2], limits[1], "second_grid"),
         )
     labels, names = noted_labels(fields.value, labels), read_fdata_names(fields)
     return FunctionalData(values, space, labels, names=names, copy=False)
 
 
 def _read_values(fields: Fields) -> tuple[Any, list[Any] | None]:
-    data = fields["data"]
-    if isinstance(data, Vector) and "data.frame" in data.classes:
-        # fda.usc's functions also run on a data frame that was assigned to $data.
-        columns = Fields(data, "fdata's data frame")
-        if not data.names:
-            raise fields.error("$data has no columns")
-        rows = data.strings("row.names")
-        return np.column_stack([columns.vector(name) for name in data.names]), rows
     values = fields.array("data", (1, 2, 3))
     return (values[None], None) if values.ndim == 1 else (values, fields.dimnames("data", 0))
 
 
-def _read_axis(fields: Fields, points: Value, limits: Value, noted_as: str, size: int) -> Grid:
+def read_axis(
+    fields: Fields, points: Value, size: int, limits: Value = None, noted_as: str = "grid"
+) -> Grid:
+    """Read the points of one axis, which must be ``size`` numbers or dates."""
     if not (isinstance(points, Vector) and points.kind in NUMBERS and len(points.values) == size):
-        raise fields.error(f"$data has {size} points, but $argvals is {describe(points)}")
+        raise fields.error(f"its curves have {size} values, at the points {describe(points)}")
     ends = None
     if isinstance(limits, Vector) and limits.kind in NUMBERS and limits.shape == (2,):
         ends = as_floats(limits)

@@ -38,9 +38,21 @@ class Fields:
         value = self[name]
         return value is not None and not (isinstance(value, Vector) and not len(value.values))
 
+    def _matrix(self, name: str) -> Value:
+        """Return a field. R's functions also run on a data frame that stands for a matrix."""
+        value = self[name]
+        if not (isinstance(value, Vector) and "data.frame" in value.classes):
+            return value
+        columns = [own for own in elements(value) if isinstance(own, Vector) and not own.classes]
+        plain = len(columns) == len(value.values) and all(own.kind in NUMBERS for own in columns)
+        if not plain or len({own.shape for own in columns}) != 1:
+            return value
+        matrix = np.column_stack([as_floats(own) for own in columns])
+        return numeric(matrix, dimnames=[value.strings("row.names"), value.names])
+
     def array(self, name: str, axes: Iterable[int] = (1, 2, 3, 4)) -> FloatArray:
         """Return a numeric field that has one of the given numbers of axes."""
-        value = self[name]
+        value = self._matrix(name)
         if not (isinstance(value, Vector) and value.kind in NUMBERS and len(value.shape) in axes):
             raise self.error(f"${name} cannot be {describe(value)}")
         return as_floats(value)
@@ -62,7 +74,7 @@ class Fields:
 
     def dimnames(self, name: str, axis: int) -> list[Any] | None:
         """Return the labels along one axis of a field, if it has them."""
-        value = self[name]
+        value = self._matrix(name)
         if not isinstance(value, Vector) or axis >= min(len(value.shape), len(value.dimnames)):
             return None
         labels = value.dimnames[axis]

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from fdabridge.data import FunctionalData
+from fdabridge.data import FunctionalData, Names
 from fdabridge.data.combined import CombinedData, Variable, combine
 from fdabridge.data.irregular import IrregularData
 from fdabridge.r.mapping.dispatch import from_tree, r_view, reads, writes
@@ -48,13 +48,14 @@ def read_mfdata(value: Value) -> Any:
     if not variables or variables == numbered("values ", len(parts)):
         variables = None
     names = first.names._replace(value=None, variables=tuple(map(str, variables or ())) or None)
-    return FunctionalData(
-        np.stack(joined.space.split(joined.coefs), axis=2),
-        first.space,
-        joined.labels,
-        names=with_noted_names(names, source),
-        copy=False,
-    )
+    return stacked(joined, with_noted_names(names, source))
+
+
+def stacked(joined: FunctionalData, names: Names) -> FunctionalData:
+    """Return combined variables that share a space as one (curves, size, variables) array."""
+    space = joined.direct_sum
+    coefs = np.stack(space.split(joined.coefs), axis=2)
+    return FunctionalData(coefs, space.parts[0], joined.labels, names=names, copy=False)
 
 
 def _listed(parts: list[Value], names: Sequence[str], r_class: str) -> Vector:

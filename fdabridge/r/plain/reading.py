@@ -12,6 +12,7 @@ from fdabridge.r.tree import NA_INTEGER, NUMBERS, Opaque, Value, Vector
 #: In a DataFrame's ``attrs``: it stands for a matrix, not for a data frame.
 MATRIX = "r_matrix"
 SECONDS = {"secs": 1, "mins": 60, "hours": 3600, "days": 86_400, "weeks": 604_800}
+NA_INTEGER64 = -(2**63)
 
 Convert = Callable[[Value], Any]
 
@@ -28,12 +29,18 @@ def read_plain(value: Value, convert: Convert) -> Any:
             return _container(value, convert)
     else:
         result = _labelled(value, _elements(value))
-        if not value.attributes and result.size == 1 and not np.ma.is_masked(result):
-            return result if (item := result.item()) is None or value.kind == "raw" else item
+        lone = not value.attributes and result.size == 1 and value.kind != "raw"
+        if lone and not np.ma.is_masked(result):
+            return result if (item := result.item()) is None else item
     plain_matrix = value.attributes.keys() == {"dim"} and len(value.shape) > 1
     if (value.attributes and not plain_matrix) or value.kind == "raw":
         remember(result, value)
     return result
+
+
+def is_integer64(value: Value) -> bool:
+    """Tell whether a vector is bit64's, whose doubles hold the bits of 64-bit integers."""
+    return value is not None and value.kind == "double" and "integer64" in value.classes
 
 
 def _container(value: Vector, convert: Convert) -> RDict | RList:
@@ -51,6 +58,8 @@ def _container(value: Vector, convert: Convert) -> RDict | RList:
 def _elements(value: Vector) -> Any:
     """Return a vector's elements, with dates and factors as such and integer NA masked."""
     array, classes = value.array(), value.classes
+    if is_integer64(value):
+        return np.ma.masked_equal(array.view(np.int64), NA_INTEGER64)
     classed = array.ndim == 1 and classes and value.kind in NUMBERS
     if classed and (special := _classed(value, classes)) is not None:
         return special
@@ -63,8 +72,6 @@ def _elements(value: Vector) -> Any:
 
 def _classed(value: Vector, classes: tuple[str, ...]) -> Any:
     numbers = value.values
-    if "integer64" in classes and value.kind == "double":
-        return np.ma.masked_equal(numbers.view(np.int64), -(2**63))
     if value.kind != "double":
         numbers = np.where(numbers == NA_INTEGER, np.nan, numbers)
     if "Date" in classes:
@@ -88,8 +95,13 @@ def _classed(value: Vector, classes: tuple[str, ...]) -> Any:
     codes = np.nan_to_num(numbers).astype(np.intp)
     if codes.min(initial=0) < 0 or codes.max(initial=0) >= len(levels):
         return None
-    places, distinct = pd.factorize(levels)
-    return pd.Categorical.from_codes(places[codes], distinct, ordered="ordered" in classes)
+    # pandas would fail to hash, or to give a text dtype to, bytes that are not valid text.
+    distinct = {
+        name: at for at, name in enumerate(dict.fromkeys(n for n in levels if n is not None))
+    }
+    places = np.array([distinct.get(level, -1) for level in levels])
+    categories = pd.Index(list(distinct), dtype=object)
+    return pd.Categorical.from_codes(places[codes], categories, ordered="ordered" in classes)
 
 
 def _counted(numbers: Any, dtype: str, scale: float = 1.0) -> Any:

@@ -10,10 +10,11 @@ import numpy as np
 
 from fdabridge._utils.frames import as_pandas
 from fdabridge.r.plain.containers import RList
-from fdabridge.r.plain.reading import MATRIX, SECONDS
+from fdabridge.r.plain.reading import MATRIX, NA_INTEGER64, SECONDS
 from fdabridge.r.tree import (
     NA_INTEGER,
     NA_REAL,
+    ByteString,
     Opaque,
     Value,
     Vector,
@@ -67,6 +68,18 @@ def _classed(numbers: Any, missing: Any, classes: list[str], **more: str) -> Vec
     return vector
 
 
+def integer64(numbers: Any) -> Vector:
+    """Build a vector of the package bit64, with `NA_INTEGER64` where a value is missing."""
+    return Vector("double", numbers.view(np.float64), {"class": character(["integer64"])})
+
+
+def _too_large(number: int) -> ValueError:
+    return ValueError(
+        f"R's numbers cannot hold {number} exactly. Convert it to text or float, or if it fits, to "
+        "an int64 array, which R gets as an integer64."
+    )
+
+
 def _flat(array: Any, convert: Convert, zone: str | None = None) -> Vector:
     masked = np.ma.isMaskedArray(array)
     missing, array = np.ma.getmaskarray(array) if masked else np.False_, np.asarray(array)
@@ -89,10 +102,10 @@ def _flat(array: Any, convert: Convert, zone: str | None = None) -> Vector:
         if size < 2**31:
             whole = np.where(missing, NA_INTEGER, array.astype(np.int32))
             return numeric(whole, "logical" if kind == "b" else "integer")
+        if size >= 2**63:
+            raise _too_large(size)
         if size > 2**53:
-            raise ValueError(
-                f"R's numbers cannot hold {size} exactly. Convert it to text or float."
-            )
+            return integer64(np.where(missing, NA_INTEGER64, array.astype(np.int64)))
     if kind in "iufc":
         filled = (
             np.where(missing, NA_REAL, array.astype(np.result_type(array, 0.0, "f8")))
@@ -102,7 +115,9 @@ def _flat(array: Any, convert: Convert, zone: str | None = None) -> Vector:
         return numeric(filled, "complex" if kind == "c" else "double")
     if kind not in "OUST":
         raise ValueError(f"R has no counterpart of an array of {array.dtype}.")
-    items = (array.astype(str) if kind == "S" else array).tolist()
+    items = array.tolist()
+    if kind == "S":
+        items = [item.decode() if item.isascii() else ByteString.of(item) for item in items]
     if masked:
         items = [None if gone else item for item, gone in zip(items, missing, strict=True)]
     return _objects(items, convert) if kind == "O" else character(items)
@@ -127,6 +142,8 @@ def _objects(items: list[Any], convert: Convert) -> Vector:
             index = pd.to_datetime(filled, utc=getattr(first, "tzinfo", None) is not None)
         return _column(index.where(~np.array(missing)), convert)
     if all_are(int, float, complex, np.number, np.bool_):
+        if huge := [item for item in filled if type(item) is int and abs(item) > 2**53]:
+            raise _too_large(huge[0])
         numbers = np.array(filled)
         return _flat(np.ma.masked_array(numbers, missing) if any(missing) else numbers, convert)
     if all_are(Number):
@@ -152,7 +169,10 @@ def _column(column: Any, convert: Convert) -> Vector:
         return _flat(np.asarray(column), convert)
     plain = getattr(dtype, "numpy_dtype", None)
     if plain is not None and plain.kind in "biuf":
-        return _flat(np.ma.masked_array(column.to_numpy(plain, na_value=0), missing), convert)
+        return _flat(
+            np.ma.masked_array(column.to_numpy(plain, na_value=plain.type(0).item()), missing),
+            convert,
+        )
     return _flat(np.ma.masked_array(np.asarray(column, dtype=object), missing), convert)
 
 

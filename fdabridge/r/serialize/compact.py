@@ -29,7 +29,10 @@ def expand(name: str, state: Value, source: Source) -> Vector | None:
         return Vector("character", [None if x == NA_INTEGER else str(x) for x in numbers])
     bias = int(extra.values[0]) if isinstance(extra, Vector) else 0
     pairs = zip(inner.values.tolist(), is_na(inner.values).tolist(), strict=True)
-    return Vector("character", [None if missing else number_text(x, bias) for x, missing in pairs])
+    # R notes options(OutDec) beside options(scipen), if it is not a point.
+    mark = ((extra and extra.strings("OutDec")) or ["."])[0]
+    texts = [None if missing else number_text(x, bias).replace(".", mark) for x, missing in pairs]
+    return Vector("character", texts)
 
 
 def _sequence(state: Value, whole: bool, source: Source) -> Vector:

@@ -7,12 +7,14 @@ from typing import IO, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fdabridge.r.serialize.format import ASCII, CHARS, LATIN1, UTF8, Limits, RFileError
-from fdabridge.r.tree import NA_INTEGER, NA_REAL
+from fdabridge.r.serialize.format import ASCII, BYTES, CHARS, LATIN1, UTF8, Limits, RFileError
+from fdabridge.r.tree import NA_INTEGER, NA_REAL, ByteString
 
 _CHUNK = 2**18
 _QUIET_BIT = np.uint64(1 << 51)
 _STRING_OVERHEAD = 56
+# Fewer strings than this are read faster one by one.
+_MANY_STRINGS = 64
 
 
 def truncated() -> RFileError:
@@ -58,6 +60,8 @@ class Source:
         if length == -1:
             return None
         self.spend(length)
+        if flags & BYTES:
+            return ByteString.of(self.text_bytes(length))
         # R reads "latin1" as Windows does.
         encoding = "utf-8" if flags & (UTF8 | ASCII) else "cp1252" if flags & LATIN1 else None
         return self.text_bytes(length).decode(encoding or self.encoding, "surrogateescape")
@@ -74,7 +78,7 @@ class BinarySource(Source):
     def __init__(self, stream: IO[bytes], limits: Limits, order: str) -> None:
         super().__init__(stream, limits)
         self._order, self._buffer, self._at = order, b"", 0
-        self._one, self._two = (struct.Struct(order + "i" * n).unpack_from for n in (1, 2))
+        self._one = struct.Struct(order + "i").unpack_from
 
     def _need(self, size: int) -> None:
         parts = [self._buffer[self._at :]]
@@ -117,26 +121,43 @@ class BinarySource(Source):
     def strings(self, count: int) -> list[str | None]:
         self.spend(count * _STRING_OVERHEAD)
         result: list[str | None] = []
-        append, header, plain = result.append, self._two, ASCII | CHARS
-        while len(result) < count:
-            # ASCII strings are cut from the buffer as text, which saves decoding each one.
-            buffer, at = self._buffer, self._at
-            text = buffer[at : at + 32 * (count - len(result))].decode("latin-1")
-            start, end = at, at + len(text) - 8
-            for _ in range(count - len(result)):
-                if at > end:
-                    break
-                flags, length = header(buffer, at)
-                if flags != plain or not 0 <= length <= end - at:
-                    break
-                at += 8 + length
-                append(text[at - start - length : at - start])
-            self.spend(at - start)
-            self._at = at
-            # Other strings go one at a time, a few in a row so that the text is not cut too often.
-            for _ in range(min(256, count - len(result))):
-                append(self.string(self.integer()))
-        return result
+        while count - len(result) >= _MANY_STRINGS:
+            run = self._run_of_strings(count - len(result))
+            result += run
+            # What ended the run is the buffer's end, or the first of perhaps many other strings.
+            single = min(1 if len(run) >= 256 else 1024, count - len(result))
+            result += [self.string(self.integer()) for _ in range(single)]
+        return result + [self.string(self.integer()) for _ in range(count - len(result))]
+
+    def _run_of_strings(self, most: int) -> list[str | None]:
+        """Read all at once the ASCII, UTF-8 and missing strings that lie next in the buffer."""
+        data = np.frombuffer(self._buffer, np.uint8)[self._at : self._at + 64 * most]
+        if len(data) < 8:
+            return []
+        # Each string follows its flags and its length. Find all that could be such a header.
+        headers = np.ndarray((len(data) - 7, 2), f"{self._order}i4", data, strides=(1, 4))
+        starts = np.flatnonzero(data[3 if self._order == ">" else 0 :][: len(headers)] == CHARS)
+        flags, lengths = headers[starts].astype(np.intp).T
+        missing = (flags == CHARS) & (lengths == -1)
+        kept = missing | (((flags == CHARS | ASCII) | (flags == CHARS | UTF8)) & (lengths >= 0))
+        starts, missing = starts[kept][:most], missing[kept][:most]
+        ends = starts + 8 + np.maximum(lengths[kept][:most], 0)
+        # They are true headers for as long as each lies where the string before it ends.
+        sound = (starts == np.append(0, ends[:-1])[: len(starts)]) & (ends <= len(data))
+        if not (count := len(sound) if sound.all() else int(sound.argmin())):
+            return []
+        # R's strings hold no NUL, so one NUL in place of each header separates them.
+        joined, keep = data[: ends[count - 1]].copy(), np.ones(ends[count - 1], bool)
+        joined[starts[:count]] = 0
+        np.ndarray(len(keep) - 7, "S7", keep, 1, (1,))[starts[:count]] = b""
+        texts: list[Any] = joined[keep][1:].tobytes().decode(errors="surrogateescape").split("\0")
+        if len(texts) != count:
+            return []
+        for position in np.flatnonzero(missing[:count]).tolist():
+            texts[position] = None
+        self.spend(len(joined))
+        self._at += len(joined)
+        return texts
 
     def at_end(self) -> bool:
         return self._at == len(self._buffer) and not self.stream.read(1)

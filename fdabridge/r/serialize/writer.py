@@ -5,7 +5,7 @@ from typing import IO, Any
 
 from fdabridge.r.serialize import format as f
 from fdabridge.r.serialize.format import Chain, Step
-from fdabridge.r.tree import DTYPES, Attributes, Opaque, Value, Vector
+from fdabridge.r.tree import DTYPES, Attributes, ByteString, Opaque, Value, Vector
 
 _CODES = {kind: code for code, kind in f.VECTORS.items()}
 _REFERENCED = {f.ENVIRONMENT, f.POINTER, f.WEAK_REFERENCE, *f.NAMED}
@@ -58,6 +58,8 @@ class _Writer:
                 data, mark = text.encode(), f.ASCII if text.isascii() else f.UTF8
             except UnicodeEncodeError:
                 data, mark = text.encode(errors="surrogateescape"), 0
+            if type(text) is ByteString:
+                mark = f.BYTES
             if "\0" in text:
                 raise ValueError(f"R's strings cannot hold the NUL character in {text!r}.")
             pending += header(f.CHARS | mark, len(data))

@@ -29,7 +29,7 @@ from fdabridge.spaces.axis import Clock
 Arguments = dict[str, Any]
 
 # The packages in which stored classes are defined. They are imported only to find a missing one.
-_HOMES = ("spaces", "data", "smoothing", "registration", "depths", "pca", "regression", "compat")
+_HOMES = ("spaces", "data", "smoothing", "registration", "depths", "pca", "regression", "r")
 _ESTIMATORS = "fdabridge.estimators."
 
 
