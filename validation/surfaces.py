@@ -14,7 +14,7 @@ def checks(recording: Path) -> Iterator[Check]:
     """Compare the fit with a fixed lambda on a sphere of 642 nodes."""
     with np.load(recording) as made:
         mesh = fb.Mesh(made["nodes"], made["triangles"], lumped=False)
-        pca = fb.MeshFPCA(mesh, 3, lam=made["lam"].item(), zero_mean=False)
+        pca = fb.MeshFPCA(mesh, 3, lam=made["lam"].item(), zero_mean=False, weights="equal")
         scores = pca.fit_transform(made["data"])
         pairs = {"loadings": pca.components_.coefs.T, "scores": scores}
         for name, ours in pairs.items():
