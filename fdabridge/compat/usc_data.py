@@ -142,7 +142,7 @@ def fdata2fd(
         nbasis = min(grid.size // 3, (grid.size - 4 - nderiv) // 2)
     basis = create_basis(type_basis or "bspline", grid.limits, nbasis, **basis_options)
     lambda_ = INTERPOLATING / float(np.ptp(grid.limits)) if lambda_ is None else lambda_
-    fitted = smooth(curves, basis, lambda_, fdPar(basis).Lfd).data
+    fitted = smooth(curves, basis, lambda_, fdPar(basis).Lfd, fill_long_gaps=True).data
     return deriv_fd(fitted, nderiv) if nderiv else fitted
 
 

@@ -6,7 +6,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fdabridge._utils.checks import FloatArray, as_float_array
-from fdabridge.r.results import Depth
 from fdabridge.compat.usc_data import FdataLike, as_fdata
 from fdabridge.data import FunctionalData
 from fdabridge.data.functional import concatenate, require_same_space
@@ -14,10 +13,13 @@ from fdabridge.depths import ranks
 from fdabridge.depths.centres import TIE
 from fdabridge.depths.methods import BANDWIDTH_QUANTILE
 from fdabridge.depths.modal import distance_quantile, modal_depth
+from fdabridge.r.results import Depth
 from fdabridge.r.results.usc import usc_weights
 
 
-def _samples(fdataobj: FdataLike, fdataori: FdataLike | None) -> tuple[FunctionalData, FunctionalData]:
+def _samples(
+    fdataobj: FdataLike, fdataori: FdataLike | None
+) -> tuple[FunctionalData, FunctionalData]:
     curves = as_fdata(fdataobj)[0]
     reference = curves if fdataori is None else as_fdata(fdataori)[0]
     require_same_space(reference, curves)
@@ -210,5 +212,3 @@ def func_trim_mode(fdataobj: FdataLike, **options: Any) -> FunctionalData:
         A curve for each ``trim``.
     """
     return depth_mode(fdataobj, **options).mtrim
-
-

@@ -4,7 +4,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from fdabridge._utils.checks import EPSILON, FloatArray, IntArray, as_float_array, check_count, check_lambda
+from fdabridge._utils.checks import (
+    EPSILON,
+    FloatArray,
+    IntArray,
+    as_float_array,
+    check_count,
+    check_lambda,
+)
 from fdabridge.compat.usc_data import FdataLike, as_fdata
 from fdabridge.linalg.roots import triangular_root
 from fdabridge.pca.decomposition import component_labels

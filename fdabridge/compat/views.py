@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from fdabridge._utils.records import Immutable, read_only
-from fdabridge.r.mapping import from_tree, to_tree
+from fdabridge.r.mapping import from_tree, r_view
 from fdabridge.r.mapping.fields import as_floats
 from fdabridge.r.results.base import python_name
 from fdabridge.r.tree import Value, Vector, describe
@@ -108,7 +108,7 @@ def fields(obj: Any) -> RView:
     """
     if isinstance(obj, RView):
         return obj
-    value = to_tree(obj)
+    value = r_view(obj)
     if not (isinstance(value, Vector) and value.kind == "list" and value.names):
         raise ValueError(f"In R this is {describe(value)}, which has no fields.")
     return RView(value)

@@ -5,8 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from fdabridge._utils.checks import FloatArray
-from fdabridge._utils.records import Record, read_only
+from fdabridge._utils.checks import FloatArray, IntArray, frozen
 from fdabridge.data import FunctionalData
 from fdabridge.r.results.base import RFields
 from fdabridge.smoothing import SmoothResult
@@ -15,7 +14,7 @@ from fdabridge.spaces.axis import as_points
 _OUR_NAMES = {"fd": "data", "SSE": "sse", "y2cMap": "known_map"}
 
 
-class FdSmooth(RFields, SmoothResult, Record):
+class FdSmooth(RFields, SmoothResult):
     """R's ``fdSmooth``, whether R or ``compat`` computed it. It is a `SmoothResult`.
 
     Attributes
@@ -41,7 +40,6 @@ class FdSmooth(RFields, SmoothResult, Record):
     _: dataclasses.KW_ONLY
     argvals: Any = None
     y: FloatArray | None = None
-    beta: FloatArray | None = None
     #: A ``y2cMap`` that does not follow from the other fields, such as one that R computed.
     known_map: FloatArray | None = None
 
@@ -80,18 +78,25 @@ class FdSmooth(RFields, SmoothResult, Record):
     @property
     def penmat(self) -> FloatArray | None:
         """The penalty matrix, or None if nothing was penalised."""
-        return read_only(self.penalty_matrix())
+        matrix = self.penalty_matrix()
+        return None if matrix is None else frozen(matrix.view())
 
     @property
     def y2cMap(self) -> FloatArray | None:
         """The matrix from ``y`` to the coefficients, or None if each curve has its own."""
         if self.known_map is not None:
             return self.known_map
-        matrix = self.coefficient_map()
-        if matrix is not None and self.argvals is not None:
-            order = np.argsort(as_points(self.argvals).ravel(), kind="stable")
-            matrix = matrix[:, np.argsort(order)]
-        return read_only(matrix)
+        matrix = super().coefficient_map()
+        return None if matrix is None else frozen(matrix[:, np.argsort(self._order())])
+
+    def _order(self) -> IntArray:
+        """Return the positions in ``argvals`` of the sorted points that ``source`` has."""
+        return np.argsort(as_points(self.argvals).ravel(), kind="stable")
+
+    def coefficient_map(self) -> FloatArray | None:
+        if self.known_map is None:
+            return super().coefficient_map()
+        return self.known_map[:, self._order()] if isinstance(self.source, FunctionalData) else None
 
     def replace(self, **changes: Any) -> Self:
         """Return a copy with some fields changed.
