@@ -30,8 +30,11 @@ UNALIGNED_VARIANCE = 0.03
 PRIOR_CURVES = 10.0
 #: Tables and cosines are no more exact than this, for a variable of unit size.
 LEAST_NOISE = 1e-3
-#: The ratio of residual variances up to which two models fit equally well.
-AS_GOOD = 1.02
+#: Ratios of one model's residual variance to another's.
+AS_GOOD, BETTER = 1.02, 0.9
+#: Warps that leave less of the variance are real, even if components could imitate them, as a
+#: cosine does a shifted sine.
+PLAINLY_PHASE = 0.7
 
 
 class _Fit(NamedTuple):
@@ -40,6 +43,8 @@ class _Fit(NamedTuple):
     model: MixedAligner
     modes: Minimum
     variances: FloatArray
+    #: The variance of the aligned curves, as a share of that of the unaligned ones.
+    remaining: float
 
     def cost(self, sample: Sample, redundancy: float) -> float:
         """Return minus twice the log evidence for a curve, by Laplace's approximation."""
@@ -62,7 +67,7 @@ def fit_mixed(sample: Sample, target: FloatArray | None) -> Aligner:
         fits = [fit, _learn(sample, target, start, family, np.zeros_like(coefs))]
         redundancy = max(one.model.redundancy for one in fits)
         fit = min(fits, key=lambda one: one.cost(sample, redundancy))
-    if target is None and _heights_suffice(fit, sample):
+    if target is None and fit.remaining > PLAINLY_PHASE and _heights_suffice(fit, sample):
         return IdentityAligner()
     return fit.model
 
@@ -102,7 +107,8 @@ def _learn(
         coefs = modes.coefs[:, :size]
         uncertainty = np.linalg.inv(modes.hessian)[:, :size, :size].sum(axis=0)
     residuals = least_squares(functions, family.values(coefs), sample)[1]
-    return _Fit(model, modes, _variances(residuals, sample))
+    remaining = aligned.var(axis=0).sum() / (sample.tables.var(axis=0).sum() + 1e-100)
+    return _Fit(model, modes, _variances(residuals, sample), remaining)
 
 
 def _variances(residuals: FloatArray, sample: Sample) -> FloatArray:
@@ -162,6 +168,7 @@ def _heights_suffice(fit: _Fit, sample: Sample) -> bool:
     own = len(model.functions) - len(unaligned.basic)
     most = own + leverages[: model.start.size].sum() / 2 - 1
     return any(
-        ratio < AS_GOOD and (rank <= own or (rank <= most and unaligned.ends_at(rank)))
+        rank <= own or ((rank <= most or ratio < BETTER) and unaligned.ends_at(rank))
         for rank, ratio in enumerate(ratios)
+        if ratio < AS_GOOD
     )

@@ -63,7 +63,7 @@ class RegistrationModel(Record):
             converged[rows] = found.converged
         values *= end - start
         values += start
-        _warn_unless(converged, data.labels)
+        warn_unless(converged, data.labels)
         return Warps(grid, values, slopes, period=self.period, labels=data.labels), converged
 
     def centred(self, warps: Warps) -> Warps:
@@ -86,7 +86,7 @@ def require_variables(expected: tuple[str, ...], data: FunctionalData, what: str
         raise ValueError(f"{what} must have the variables {expected}, not {names}.")
 
 
-def _warn_unless(converged: NDArray[np.bool_], labels: NDArray[Any] | None) -> None:
+def warn_unless(converged: NDArray[np.bool_], labels: NDArray[Any] | None) -> None:
     failed = np.flatnonzero(~converged).tolist()
     if failed:
         names = ", ".join(describe_curve(position, labels) for position in failed[:NAMED_CURVES])
