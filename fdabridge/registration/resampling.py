@@ -93,7 +93,8 @@ def _is_whole_cycle(basis: Fourier, period: float | None) -> bool:
     return not basis.drop and basis.period == period == basis.domain[1] - basis.domain[0]
 
 
-def _values_at(curves: FunctionalData, times: FloatArray, period: float | None) -> FloatArray:
+def values_at(curves: FunctionalData, times: FloatArray, period: float | None) -> FloatArray:
+    """Return one variable at each curve's own times, wrapped around a cycle or held at the ends."""
     start, end = axis_of(curves).domain
     if period is not None:
         times = np.where((times < start) | (times > end), start + (times - start) % period, times)
@@ -115,6 +116,6 @@ def warped_curves(
     for rows in in_blocks(count):
         block = (data if len(data) == 1 else data[rows]).compute()
         for number, destination in enumerate(destinations):
-            values = _values_at(block.variable(number), times(rows, destination.points), period)
+            values = values_at(block.variable(number), times(rows, destination.points), period)
             result[rows, space.columns[number]] = destination.coefs(values)
     return data.with_rows(result, space, labels=None)

@@ -15,7 +15,8 @@ from fdabridge._utils.checks import FloatArray
 from fdabridge._utils.records import Record
 from fdabridge.data import FunctionalData
 from fdabridge.registration.model import RegistrationModel, Samples
-from fdabridge.registration.resampling import in_blocks
+from fdabridge.registration.resampling import BLOCK_CURVES, in_blocks
+from fdabridge.registration.sample import prepare
 from fdabridge.registration.tables import look_up
 from fdabridge.registration.warps import Warps
 
@@ -23,7 +24,7 @@ from fdabridge.registration.warps import Warps
 class RegistrationResult(Record):
     """Registered curves, their warps, and the shares of amplitude and phase.
 
-    Attributes
+    Parameters
     ----------
     data : FunctionalData
         The registered curves: ``data(t)`` is ``source(warps(t))``.
@@ -104,3 +105,23 @@ def phase_share(warps: Warps, template: FloatArray, samples: Samples) -> float:
         total += (timed - template).sum(axis=0)
     phase = max(squares - np.sum(total**2) / len(warps), 0.0)
     return float(phase / (phase + amplitude + 1e-20 * template.size))
+
+
+def result_of(
+    registered: FunctionalData,
+    warps: Warps,
+    method: str,
+    source: FunctionalData | None = None,
+    target: FunctionalData | None = None,
+) -> RegistrationResult:
+    """Return the result of a registration that was done elsewhere."""
+    if len(warps) != len(registered):
+        raise ValueError(f"There are {len(registered)} registered curves, but {len(warps)} warps.")
+    warps, mean = warps.replace(labels=registered.labels), registered.mean()
+    before = source or warps.inverse().apply(registered)
+    preparation = prepare(before[:BLOCK_CURVES])[0]
+    table = preparation.sample(mean).tables
+    share = phase_share(warps, table, lambda rows: preparation.sample(before[rows]))
+    template = target if target is not None and len(target) == 1 else mean
+    converged = np.ones(len(warps), dtype=bool)
+    return RegistrationResult(registered, template, warps, source, method, share, converged)

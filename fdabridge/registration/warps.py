@@ -37,7 +37,7 @@ class Warps(Record):
     at t: a warp above the diagonal marks a curve that is late. Indexing selects warps. `register`
     makes them, and so do `from_curves` and `from_log_slopes`.
 
-    Attributes
+    Parameters
     ----------
     grid : Grid
         The nodes, which span the domain.

@@ -12,6 +12,7 @@ from fdabridge.r.mapping import (  # noqa: F401
     operators,
     other_fits,
     pca_fd,
+    registration,
     smooths,
     variables,
 )

@@ -5,15 +5,19 @@ from fdabridge.r.results.depth import Depth
 from fdabridge.r.results.fd_smooth import FdSmooth
 from fdabridge.r.results.fdata_comp import FdataComp
 from fdabridge.r.results.pca_fd import PcaFd
+from fdabridge.r.results.registration import AmpPhase, LandmarkReg, RegisterFd
 from fdabridge.r.results.usc_lists import CentredFdata, OptimBasis
 
 __all__ = [
     "RESULTS",
+    "AmpPhase",
     "CentredFdata",
     "Depth",
     "FdSmooth",
     "FdataComp",
+    "LandmarkReg",
     "OptimBasis",
     "PcaFd",
     "RResult",
+    "RegisterFd",
 ]
