@@ -139,7 +139,7 @@ def fdata2fd(
     curves, grid = as_fdata(fdataobj)
     nderiv = check_count(nderiv, "nderiv", minimum=0)
     if nbasis is None:
-        nbasis = min(grid.size // 3, (grid.size - 4 - nderiv) // 2)
+        nbasis = min(grid.size // 3, (grid.size - basis_options.get("norder", 4) - nderiv) // 2)
     basis = create_basis(type_basis or "bspline", grid.limits, nbasis, **basis_options)
     lambda_ = INTERPOLATING / float(np.ptp(grid.limits)) if lambda_ is None else lambda_
     fitted = smooth(curves, basis, lambda_, fdPar(basis).Lfd, fill_long_gaps=True).data

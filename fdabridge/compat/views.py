@@ -7,6 +7,7 @@ import numpy as np
 
 from fdabridge._utils.records import Immutable, read_only
 from fdabridge.r.mapping import from_tree, r_view
+from fdabridge.r.mapping.dispatch import writes
 from fdabridge.r.mapping.fields import as_floats
 from fdabridge.r.results.base import python_name
 from fdabridge.r.tree import Value, Vector, describe
@@ -65,6 +66,11 @@ class RView(Immutable):
 
     def __repr__(self) -> str:
         return f"<R {describe(self._value)} with {', '.join(self._names)}>"
+
+
+@writes(RView)
+def _write_view(view: RView) -> Vector:
+    return view._value
 
 
 def _shown(value: Value) -> Any:

@@ -9,11 +9,14 @@ from importlib import import_module
 from typing import Any
 
 from fdabridge.r.mapping import OUR_TYPES, READERS, from_tree, to_tree
+from fdabridge.r.mapping.dispatch import RECORD
+from fdabridge.r.plain import RDict, RList
+from fdabridge.r.results import RESULTS
 from fdabridge.r.serialize import Limits, dump, load
-from fdabridge.r.tree import Opaque, Vector
+from fdabridge.r.tree import Value, Vector
 
 # R is not thread-safe.
-_lock = threading.RLock()
+LOCK = threading.RLock()
 _NO_LIMITS = Limits(2**62, 10**7)
 
 
@@ -30,49 +33,78 @@ def _rpy2() -> Any:
         ) from error
 
 
-def to_r(obj: Any) -> Any:
-    """Return the rpy2 object for curves, a fit, or anything else that `write_rds` takes."""
+def low_level() -> Any:
+    """Start R, and return rpy2's interface that converts nothing."""
+    return _rpy2().rinterface
+
+
+def to_sexp(obj: Any) -> Any:
+    """Return the low-level rpy2 object for anything that `write_rds` takes."""
     buffer = io.BytesIO()
     dump(to_tree(obj), buffer, xdr=False)
-    with _lock:
-        robjects = _rpy2()
-        low = robjects.rinterface
-        value = low.baseenv["unserialize"](low.ByteSexpVector.from_memoryview(buffer.getbuffer()))
-        with robjects.default_converter.context() as rules:
-            return rules.rpy2py(value)
+    with LOCK:
+        low = low_level()
+        return low.baseenv["unserialize"](low.ByteSexpVector.from_memoryview(buffer.getbuffer()))
 
 
-def from_r(obj: Any) -> Any:
-    """Return the Python object for an rpy2 object, as `read_rds` would. It shares no memory."""
-    if isinstance(obj, OUR_TYPES):
-        return obj
-    with _lock:
-        low = _rpy2().rinterface
-        if not isinstance(obj, low.Sexp):
-            raise ValueError(
-                f"from_r takes an rpy2 object, not {type(obj).__name__}. If another converter has "
-                "already changed it, fetch it inside `with fdabridge.r.session():`."
-            )
+def tree_of(sexp: Any) -> Value:
+    """Return a copy of an rpy2 object as a tree."""
+    with LOCK:
+        low = low_level()
         # In a list, a call or a symbol is passed as data, and is not evaluated.
-        raw = low.baseenv["serialize"](low.ListSexpVector([obj]), low.NULL, xdr=False)
+        raw = low.baseenv["serialize"](low.ListSexpVector([sexp]), low.NULL, xdr=False)
         # rpy2 has no view of a raw vector, and bytes(raw) goes one element at a time.
         api = low.openrlib
         data = api.ffi.buffer(api.rlib.RAW(api.ffi.cast("SEXP", raw.rid)), len(raw))[:]
     tree = load(io.BytesIO(data), _NO_LIMITS)[0]
     assert isinstance(tree, Vector)
-    return from_tree(tree.values[0])
+    value: Value = tree.values[0]
+    return value
+
+
+def to_r(obj: Any) -> Any:
+    """Copy a Python object into live R.
+
+    Parameters
+    ----------
+    obj : object
+        Curves, a fit, or anything else that `write_rds` takes.
+
+    Returns
+    -------
+    rpy2 object
+        What R's ``readRDS`` would give from that file.
+    """
+    with LOCK, _rpy2().default_converter.context() as rules:
+        return rules.rpy2py(to_sexp(obj))
+
+
+def from_r(obj: Any) -> Any:
+    """Copy an object out of live R.
+
+    Parameters
+    ----------
+    obj : rpy2 object
+        Anything else has been converted already, and is returned as it is.
+
+    Returns
+    -------
+    object
+        What `read_rds` would give. It shares no memory with R.
+    """
+    return from_tree(tree_of(obj)) if isinstance(obj, low_level().Sexp) else obj
 
 
 @cache
 def _converter() -> Any:
-    from fdabridge.estimators.base import DecompositionEstimator
-
     robjects = _rpy2()
     conversion, default = robjects.conversion, robjects.default_converter
     ours = conversion.Converter("fdabridge")
-    for kind in (*OUR_TYPES, DecompositionEstimator, Vector, Opaque):
+    # With `object` we take what no other rule does, such as arrays, tables and estimators.
+    for kind in (*OUR_TYPES, RDict, RList, object):
         ours.py2rpy.register(kind, to_r)
-    readers = dict.fromkeys([*READERS, "ldata", "lfdata"], from_r)
+    results = [kind.r_class[0] for kind in RESULTS if kind.r_class]
+    readers = dict.fromkeys([*READERS, *results, RECORD, "ldata", "lfdata"], from_r)
     # With no default, lists of other classes keep the rule that they have.
     ours.rpy2py_nc_map[robjects.rinterface.ListSexpVector] = conversion.NameClassMap(None, readers)
 
@@ -91,7 +123,13 @@ def _converter() -> Any:
 
 
 def load_ipython_extension(shell: Any) -> None:
-    """Let ``%load_ext fdabridge.r`` load ``%%R``, with our objects added to its rules."""
+    """Let ``%load_ext fdabridge.r`` load ``%%R``, with our objects added to its rules.
+
+    Parameters
+    ----------
+    shell : InteractiveShell
+        IPython passes it.
+    """
     _rpy2()
     shell.extension_manager.load_extension("rpy2.ipython")
     options = shell.magics_manager.registry["RMagics"].options
@@ -101,24 +139,18 @@ def load_ipython_extension(shell: Any) -> None:
 def __getattr__(name: str) -> Any:
     if name != "converter":
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    with _lock:
+    with LOCK:
         return _converter()
 
 
 @contextmanager
 def session() -> Iterator[Any]:
-    """Hold R for this thread, with `converter` active, and yield rpy2's ``r``."""
-    with _lock, (_rpy2().default_converter + _converter()).context():
+    """Hold R for this thread, with `converter` active, in order to use rpy2 itself.
+
+    Yields
+    ------
+    rpy2.robjects.R
+        rpy2's ``r``. The functions of `importr` need no session.
+    """
+    with LOCK, (_rpy2().default_converter + _converter()).context():
         yield _rpy2().r
-
-
-def importr(name: str) -> Any:
-    """Import an R package as rpy2 does, or say how to install it."""
-    with session():
-        packages = import_module("rpy2.robjects.packages")
-        try:
-            return packages.importr(name, on_conflict="warn")
-        except packages.PackageNotInstalledError:
-            raise ImportError(
-                f'The R package {name} is not installed. In R, run install.packages("{name}").'
-            ) from None
