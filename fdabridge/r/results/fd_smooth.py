@@ -40,6 +40,7 @@ class FdSmooth(RFields, SmoothResult):
     _: dataclasses.KW_ONLY
     argvals: Any = None
     y: FloatArray | None = None
+    beta: FloatArray | None = None
     #: A ``y2cMap`` that does not follow from the other fields, such as one that R computed.
     known_map: FloatArray | None = None
 
