@@ -1,16 +1,16 @@
-"""Curves from a DataFrame."""
+"""Curves from a table in memory."""
 
 from typing import Any
 
 import pandas as pd
 
-from fdabridge.data import FunctionalData
-from fdabridge.data.irregular import IrregularData
-from fdabridge.interop.layout import choose_layout, may_be_point
+from fdabridge._utils.frames import as_pandas
+from fdabridge.interop.advice import Choice, with_advice
+from fdabridge.interop.layout import choose_reading
 from fdabridge.interop.long import from_long
-from fdabridge.interop.table import Hints, Table
-from fdabridge.interop.wide import from_columns, from_rows
-from fdabridge.interop.words import names_axis, names_curves
+from fdabridge.interop.table import Options, Reading, Table
+from fdabridge.interop.wide import from_columns, from_levels, from_rows
+from fdabridge.interop.words import VALUE
 
 
 def from_pandas(
@@ -20,63 +20,81 @@ def from_pandas(
     id: Any = None,
     time: Any = None,
     value: Any = None,
+    variable: Any = None,
     points: Any = None,
     ignore: Any = None,
+    skip: Any = None,
     date_format: str | None = None,
+    start: Any = None,
 ) -> Any:
-    """Return the curves in a wide or a long DataFrame.
+    """Return the curves in a wide or a long table of pandas, polars or Arrow.
 
     Points may be numbers, dates, durations or times of day, or text that spells them, such as
-    ``X1.5``, ``week4`` or ``2024-01-31``. A table that could be read in two ways is refused.
+    ``X1.5``, ``week4`` or ``2024-01-31``. A table that could be read in two ways is refused, and
+    the error prints a working call for each.
 
     Parameters
     ----------
-    frame : DataFrame or Series
+    frame : DataFrame, Table or Series
         A Series is one curve, or a long table if its index has two levels.
     layout : {"rows", "columns", "long"}, optional
-        Whether a curve is a row or a column, or each row is one observation. By default it is
-        told from the labels. If it is given and the labels hold no digits, the points are 1 to M.
+        Whether a curve is a row or a column, or each row is one observation. If it is given and
+        the labels hold no digits, the points are 1 to M.
     id : name or list of names, optional
         The column that says which curve a row belongs to.
-    time : name, optional
+    time : name or list of two names, optional
         The column of points, in a long table or beside curves in columns. Two give surfaces.
     value : name or list of names, optional
-        The column of values in a long table. Several give multivariate curves.
-    points : array, optional
+        The column of values in a long table. Several are joined as by `combine`.
+    variable : name, optional
+        The column that says which variable a row belongs to. They are joined as by `combine`.
+    points : array of shape (points,), optional
         The points of a wide table, in place of its labels.
     ignore : name or list of names, optional
         Columns to leave out, such as covariates.
+    skip : label or list of labels, optional
+        Rows to leave out, such as units or totals.
     date_format : str, optional
         How text spells its dates, such as ``"%d/%m/%Y"``.
+    start : str or int, optional
+        The time of day, hour or month at which curves begin. Earlier ones are a day or year later.
 
     Returns
     -------
-    FunctionalData or IrregularData
-        `IrregularData` for a long table whose subjects do not all have the same points.
+    FunctionalData, IrregularData or CombinedData
+        Irregular for a long table whose subjects do not all have the same points.
+
+    Examples
+    --------
+    >>> import fdabridge as fb
+    >>> import pandas as pd
+    >>> fb.from_pandas(pd.DataFrame({"week0": [3, 4], "week6": [5, 9]}, ["ann", "bob"])).points
+    array([0., 6.])
     """
+    given = Options(layout, id, time, value, variable, points, ignore, skip, date_format, start)
+    return read_frame(frame, given._asdict())
+
+
+def read_frame(frame: Any, options: Choice, samples_are_rows: bool = False) -> Any:
+    """Do what `from_pandas` does. For an estimator, a table that is not long has curves in rows."""
+    frame = as_pandas(frame)
     if isinstance(frame, pd.Series):
-        layout = layout or ("columns" if frame.index.nlevels == 1 else "long")
-        frame = frame.to_frame(name="value" if frame.name is None else frame.name)
+        layout = options.get("layout") or ("columns" if frame.index.nlevels == 1 else "long")
+        frame = frame.to_frame(name=VALUE if frame.name is None else frame.name)
+        options = options | {"layout": layout}
     if not isinstance(frame, pd.DataFrame):
         raise ValueError(f"This needs a DataFrame or a Series, not {type(frame).__name__}.")
-    if isinstance(frame.columns, pd.MultiIndex):
-        layout = layout or "rows"
-    return read_table(Table(frame, Hints(layout, id, time, value, points, ignore, date_format)))
+
+    def read(chosen: Choice) -> Any:
+        table = Table(frame, Options(**chosen))
+        if isinstance(frame.columns, pd.MultiIndex):
+            return from_levels(table)
+        return build(table, choose_reading(table, samples_are_rows and chosen is options))
+
+    return with_advice(read, options, "fb.from_pandas(frame")
 
 
-def names_visits(frame: pd.DataFrame) -> bool:
-    """Tell whether a table's columns name both a subject and a time, as only a long one's do."""
-    words = [name for name in frame.columns if isinstance(name, str) and not may_be_point(name)]
-    return any(map(names_curves, words)) and any(map(names_axis, words))
-
-
-def read_table(table: Table) -> FunctionalData | IrregularData:
-    """Return the curves in a table of any layout."""
-    layout, hints = choose_layout(table), table.hints
-    unused = {"rows": ("time", "value"), "columns": ("id", "value"), "long": ()}[layout]
-    for option in unused:
-        if getattr(hints, option) is not None:
-            raise ValueError(f'{option}= has no meaning with layout="{layout}".')
-    if layout == "long":
-        return from_long(table)
-    return from_rows(table) if layout == "rows" else from_columns(table)
+def build(table: Table, reading: Reading) -> Any:
+    """Return the curves of a table, read in this way."""
+    readers = {"rows": from_rows, "columns": from_columns, "long": from_long}
+    return readers[reading.layout](table, reading)

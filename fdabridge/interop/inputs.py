@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from fdabridge._utils.frames import as_pandas, is_table
+from fdabridge._utils.frames import is_table
 from fdabridge.data import FunctionalData
 from fdabridge.data.combined import CombinedData
 from fdabridge.data.irregular import IrregularData
@@ -11,14 +11,13 @@ from fdabridge.data.irregular import IrregularData
 def read_curves(data: Any) -> Any:
     """Return the curves in a table, a DataArray or a scikit-fda object, and the rest as it is."""
     if is_table(data):
-        from fdabridge.interop.frames import from_pandas, names_visits
+        from fdabridge.interop.frames import read_frame
 
-        data = as_pandas(data)
-        return from_pandas(data, None if names_visits(data) else "rows")
+        return read_frame(data, {}, samples_are_rows=True)
     if hasattr(data, "dims") and hasattr(data, "coords"):
-        from fdabridge.interop.labelled_arrays import from_xarray
+        from fdabridge.interop.labelled_arrays import read_array
 
-        return from_xarray(data)
+        return read_array(data, samples_first=True)
     if hasattr(data, "dim_codomain"):
         from fdabridge.interop.scikit_fda import from_skfda
 

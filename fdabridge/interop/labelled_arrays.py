@@ -5,19 +5,33 @@ from typing import Any
 import numpy as np
 
 from fdabridge.data import FunctionalData, Names
-from fdabridge.interop.export import on_grid, variable_names
-from fdabridge.interop.long import POINT
-from fdabridge.interop.wide import CURVE, VARIABLE
-from fdabridge.interop.words import names_axis, names_curves
+from fdabridge.interop.advice import as_list
+from fdabridge.interop.export import SURFACE_AXES, on_grid, variable_names
+from fdabridge.interop.points import read_points
+from fdabridge.interop.sides import Side, orientation
+from fdabridge.interop.words import CURVE, POINT, VARIABLE, names_axis, names_curves, own_name
 from fdabridge.spaces import Grid, ProductGrid
 
 
 def to_xarray(data: FunctionalData, points: Any = None) -> Any:
-    """Return a DataArray of curves by points, and by variables if there are several."""
+    """Return curves as a DataArray, which is lazy if they are.
+
+    Parameters
+    ----------
+    data : FunctionalData
+        Curves or surfaces whose variables share their points.
+    points : array of shape (points,), optional
+        Where to evaluate them. By default a grid's own points, and a fine grid for a basis.
+
+    Returns
+    -------
+    DataArray
+        Curves by points, and by variables if there are several.
+    """
     import xarray
 
     (data, grids), names = on_grid(data, points), data.names
-    titles = [names.argument or POINT] if len(grids) == 1 else [f"{POINT} 1", f"{POINT} 2"]
+    titles = [names.argument or POINT] if len(grids) == 1 else SURFACE_AXES
     coords = {title: grid.display(grid.points) for title, grid in zip(titles, grids, strict=True)}
     if data.coefs.ndim == 3:
         coords[VARIABLE] = variable_names(data)
@@ -28,34 +42,79 @@ def to_xarray(data: FunctionalData, points: Any = None) -> Any:
 
 
 def from_xarray(array: Any, point: Any = None, sample: str | None = None) -> FunctionalData:
-    """Return the curves in a DataArray, or in a Dataset with one array a variable.
+    """Return the curves in a DataArray. A Dask array stays lazy.
 
-    ``point`` names the dimension of the points, or two for surfaces, and ``sample`` that of the
-    curves. Each may be left out if the names make it clear. A Dask array stays lazy.
+    Parameters
+    ----------
+    array : DataArray or Dataset
+        A Dataset has one array a variable. A further dimension of text names variables, too.
+    point : str or pair of str, optional
+        The dimension of the points, or two for surfaces. It is needed only if more than one could
+        be meant.
+    sample : str, optional
+        The dimension of the curves.
+
+    Returns
+    -------
+    FunctionalData
+        On the dimension's coordinates, or on 1 to M if it has none.
     """
-    if hasattr(array, "data_vars"):
-        array = array.to_dataarray(VARIABLE)
+    return read_array(array, as_list(point), sample)
+
+
+def read_array(
+    array: Any,
+    axes: list[str] | None = None,
+    sample: str | None = None,
+    samples_first: bool = False,
+) -> FunctionalData:
+    """Do what `from_xarray` does. For an estimator, the curves lie along the first dimension."""
+    array = array.to_dataarray(VARIABLE) if hasattr(array, "data_vars") else array
     dims = [dim for dim in array.dims if dim != VARIABLE]
-    axes = [point] if isinstance(point, str) else list(point or ())
-    if not axes:
-        curves = [sample] if sample else list(filter(names_curves, dims))
-        axes = [dim for dim in dims if (dim not in curves if curves else names_axis(dim))]
-    rest = [dim for dim in dims if dim not in axes]
-    if not (0 < len(axes) <= 2 and set(axes) <= set(dims) and len(rest) <= 1) or (
-        not rest and len(axes) == 2 and point is None
-    ):
-        raise ValueError(f"Say which of the dimensions {dims} holds the points, with point=.")
-    array = array.transpose(*rest, *axes, ...)
-    grids = [
-        Grid(array.indexes[dim] if dim in array.indexes else np.arange(1, array.sizes[dim] + 1))
-        for dim in axes
-    ]
+    if not {*(axes or ()), sample} <= {*dims, None}:
+        raise ValueError(f"point= and sample= must be among the dimensions {dims}.")
+    labels = {dim: array.indexes.get(dim, np.arange(1, array.sizes[dim] + 1)) for dim in dims}
+    sides = {dim: Side(labels[dim], None if dim.startswith("dim_") else dim) for dim in dims}
+    if sample is None and not axes and len(dims) > 1:
+        sample = _sample_dimension(sides, samples_first)
+    free = [dim for dim in dims if dim != sample]
+    axes = axes or [dim for dim in free if sides[dim].points and not sides[dim].affix] or free[:1]
+    rest = [dim for dim in free if dim not in axes]
+    if sample is None and rest:
+        sample = rest.pop(0)
+    rest += [VARIABLE] * (VARIABLE in array.dims)
+    if not 0 < len(axes) <= 2 or len(rest) > 1:
+        raise ValueError(f"Curves have one or two axes and one of variables, unlike {array.dims}.")
+    array = array.transpose(*as_list(sample), *axes, *rest)
+    spelled = [read_points(labels[dim]) for dim in axes]
+    if None in spelled:
+        raise ValueError(
+            f"The coordinates of {axes} are not numbers or dates. Assign some that are."
+        )
+    grids = [Grid(points.values) for points in spelled if points]
     names = Names(
-        argument=axes[0] if len(axes) == 1 and axes[0] != POINT else None,
-        value=array.name,
-        sample=rest[0] if rest and rest[0] != CURVE else None,
-        variables=tuple(map(str, array[VARIABLE].values)) if VARIABLE in array.dims else None,
+        argument=own_name(sides[axes[0]].name, POINT) if len(axes) == 1 else None,
+        value=own_name(array.name),
+        sample=own_name(sides[sample].name, CURVE) if sample else None,
+        variables=tuple(map(str, array[rest[0]].values)) if rest else None,
     )
     space = grids[0] if len(grids) == 1 else ProductGrid(*grids)
-    labels = array.indexes.get(rest[0]) if rest else None
-    return FunctionalData(array.data if rest else array.data[None], space, labels, names=names)
+    values = array.data if sample else array.data[None]
+    return FunctionalData(
+        values, space, array.indexes.get(sample), names=names, copy=not samples_first
+    )
+
+
+def _sample_dimension(sides: dict[str, Side], samples_first: bool) -> str:
+    """Return the only dimension that cannot be points."""
+    dims = list(sides)
+    found = [dim for dim in dims if names_curves(dim)] or [d for d in dims if not sides[d].points]
+    if len(dims) == 2 and len(found) != 1:
+        layout = orientation(sides[dims[1]], sides[dims[0]])
+        found = [dims[layout == "columns"]] if layout else []
+    if len(found) == 1:
+        return found[0]
+    if samples_first and not names_axis(dims[0]):
+        return dims[0]
+    calls = "".join(f"\n  fb.interop.from_xarray(array, sample={dim!r})" for dim in found or dims)
+    raise ValueError(f"More than one of the dimensions {dims} could hold the curves. Run:{calls}")

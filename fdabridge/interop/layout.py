@@ -1,143 +1,230 @@
-"""Which way round a table is. It is told only from evidence; a table with none is refused."""
+"""Which reading a table's structure allows. A name may confirm or veto one, never choose it."""
 
 import re
+from collections import Counter
+from contextlib import suppress
+from itertools import dropwhile
 
-from fdabridge.interop.dates import is_month
-from fdabridge.interop.points import Points, is_monotonic
-from fdabridge.interop.table import Table
-from fdabridge.interop.words import is_unnamed, names_axis, names_curves, names_period
+import numpy as np
+import pandas as pd
 
-_DEFAULT_PREFIXES = ("X", "V", "x", "v")
-
-
-def without_row_numbers(table: Table, positions: list[int]) -> list[int]:
-    """Leave out the unnamed whole numbers that R and pandas write in front of a table."""
-    while (
-        len(positions) > 1
-        and is_unnamed(table.names[positions[0]])
-        and (labels := table.labels(positions[0])).dtype.kind in "iu"
-        and (labels.is_unique or not table.from_file)
-    ):
-        positions = positions[1:]
-    return positions
+from fdabridge.interop.advice import Choice, UnclearTable
+from fdabridge.interop.points import is_monotonic, read_points
+from fdabridge.interop.roles import long_choices, long_reading, side_of
+from fdabridge.interop.sides import Side, orientation
+from fdabridge.interop.table import Column, Reading, Table, keys
+from fdabridge.interop.words import CURVE, POINT, VARIABLE, is_unnamed, names_axis, names_curves
 
 
-def split_header(table: Table) -> tuple[list[int], list[int]]:
-    """Divide the columns into those that describe a row, and the series of like columns."""
-    chosen = set(table.find_all(table.hints.id))
-    own = [at for at in table.used if at >= table.levels and at not in chosen]
-    series = [at for at in own if may_be_point(table.names[at])]
-    if len(series) < 2 or (table.hints.points is not None and not table.read(table.header(series))):
-        series = [at for at in own if not names_curves(table.names[at]) or at in series]
-    while series and (is_unnamed(table.names[series[0]]) or _is_label(table, series[0])):
-        series = series[1:]
+def choose_reading(table: Table, samples_are_rows: bool = False) -> Reading:
+    """Return the one reading, or raise with the likely ones. Estimators take samples as rows."""
+    options, columns = table.options, table.columns
+    _refuse_units(table)
+    layout = options.layout or _stated_layout(table)
+    if layout == "long":
+        if options.points is not None:
+            raise ValueError("A long table has its points in a column: give time=, not points=.")
+        if reading := long_reading(table):
+            return reading
+        raise UnclearTable(
+            f"It is unclear which of {keys(columns)} hold the ids, the points and the values.",
+            *long_choices(table),
+        )
+    stubs, series = _split(table)
+    first = next(dropwhile(lambda column: column.is_row_number, stubs), None)
+    if first is None or not (names_axis(first.name) or names_curves(first.name)):
+        first = stubs[0] if stubs else None
+    across = Side(
+        header(table, series), table.frame.columns.name, options.date_format, table.decimal
+    )
+    if layout is None:
+        layout = _wide_layout(table, across, first, stubs, series)
+        extras = [one for one in stubs if one is not first and not one.is_row_number]
+        if (
+            (layout is None or extras)
+            and options.points is None
+            and (reading := long_reading(table))
+        ):
+            return reading
+    if layout is None and options.time is not None and not long_choices(table):
+        layout = "columns"
+    if layout is None and samples_are_rows and (across.possible or not long_choices(table, True)):
+        layout = "rows"
+    if layout == "columns" and samples_are_rows:
+        raise UnclearTable(
+            "The table seems transposed: its rows are points, and an estimator's are curves.",
+            {"layout": "columns"},
+            {"layout": "rows"},
+        )
+    if layout is None:
+        wide: list[Choice] = [{"layout": "rows"}, {"layout": "columns"}]
+        long = [] if across.possible and len(stubs) < 2 else long_choices(table)
+        raise UnclearTable(
+            f"The table could be read in more than one way (its columns are {keys(columns)}).",
+            *(wide + long if across.possible else long or wide[::-1]),
+        )
+    for option in ("time", "value") if layout == "rows" else ("id", "value", "variable"):
+        if getattr(options, option) is not None:
+            raise ValueError(f'{option}= has no meaning with layout="{layout}".')
+    return _rows(table, stubs, series) if layout == "rows" else _columns(table, first)
+
+
+def header(table: Table, columns: list[Column]) -> pd.Index:
+    """Return the names of columns, with their own type."""
+    names = table.frame.columns[[column.position for column in columns]]
+    return names if names.dtype.kind != "O" else pd.Index([column.name for column in columns])
+
+
+def _refuse_units(table: Table) -> None:
+    """Refuse a first row that has words or dashes where the other rows have numbers."""
+    cells = table.frame.iloc[0].tolist()
+    if any(re.search(r"\d", str(cell)) for cell in cells[1:]):
+        return
+    for column in table.columns:
+        cell = None if column.is_index else cells[column.position]
+        if isinstance(cell, str) and cell.strip() and column.position and column.is_numeric:
+            raise table.without_row(0, f"holds {cell!r} and no numbers, like a row of units.")
+
+
+def _stated_layout(table: Table) -> str | None:
+    options, roles = table.options, [column.role for column in table.columns[:3]]
+    has_id = options.id is not None or CURVE in roles
+    if options.value is not None or (has_id and (options.time is not None or POINT in roles)):
+        return "long"
+    return "rows" if CURVE in roles else "columns" if POINT in roles else None
+
+
+def _split(table: Table) -> tuple[list[Column], list[Column]]:
+    """Divide the columns into those that describe a row, and the series of values."""
+    options = table.options
+    chosen = table.find(options.id) + table.find(options.variable)
+    own = [one for one in table.columns if not (one.is_index or one.role or one in chosen)]
+    own = list(dropwhile(lambda column: is_unnamed(column.name), own))
+    numbered = [one for one in own if re.search(r"\d", str(one.name)) or _is_month(one.name)]
+    series = list(dropwhile(lambda one: one.key[0].isalpha() and not one.is_numeric, numbered))
+    if len(series) > 1 and not Side(header(table, series), None, options.date_format).points:
+        # cd4 beside week1 and week2 is a covariate.
+        shapes = [re.sub(r"[-+]?[\d.,]+", "0", column.key) for column in series]
+        [(usual, count)] = Counter(shapes).most_common(1)
+        if count > 1 and shapes[-count:] == [usual] * count:
+            series = series[-count:]
+    if len(series) < 2 or (options.points is not None and len(series) != len(options.points)):
+        series = [one for one in own if one.is_numeric]
+        series = series[
+            bool(series) and series[0] not in numbered and names_curves(series[0].key) :
+        ]
     taken = set(series)
-    return [at for at in table.used if at not in taken], series
+    return [column for column in table.columns if column not in taken], series
 
 
-def _is_label(table: Table, position: int) -> bool:
-    name = table.names[position]
-    return isinstance(name, str) and not name[:1].isdigit() and table.is_text(position)
+def _is_month(name: object) -> bool:
+    with suppress(UnclearTable):
+        return len(str(name)) > 2 and read_points([name]) is not None
+    return False
 
 
-def may_be_point(name: object) -> bool:
-    if not isinstance(name, str):
-        return name is not None
-    return not is_unnamed(name) and (bool(re.search(r"\d", name)) or is_month(name))
-
-
-def side_points(table: Table, position: int) -> Points | None:
-    """Return the points of a column that could be the axis of curves in columns."""
-    column = table.column(position)
-    if names_curves(table.names[position]) or not column.is_unique:
+def _wide_layout(
+    table: Table, across: Side, first: Column | None, stubs: list[Column], series: list[Column]
+) -> str | None:
+    options = table.options
+    if options.time is not None:
+        others = [one for one in table.columns if one not in table.find(options.time)]
+        return "columns" if table.find(options.time)[0].is_unique and _are_curves(others) else None
+    if options.id is not None or options.variable is not None:
+        return "rows" if across.points else None
+    if options.points is not None and len(series) != len(table.frame):
+        return "rows" if len(options.points) == len(series) else "columns"
+    if not across.possible or len(series) < 2:
+        # Any first column may then be the points, if all the others are numbers.
+        first = _leading(table, first)
+        if stubs == [first] and names_curves(first.name) and first.is_unique and not across.vetoed:
+            # The header is meant as points, so the reader will say which one is misspelt.
+            return "rows" if all(re.search(r"\d", one.key) for one in series) else None
+        if not (first.is_unique and _are_curves([c for c in table.columns if c is not first])):
+            return None
+        return orientation(Side([], None), side_of(first))
+    if first is None or not (first.is_unique or first.is_numeric):
+        return orientation(across, Side([""] * len(stubs), None))
+    down = side_of(first)
+    if first.is_numeric and down.points is None and not down.vetoed:
+        # Ages that end in "100+" may be points, too.
         return None
-    try:
-        return table.read(column, dated=False)
-    except ValueError:
-        # Dates that read in two ways are dates all the same.
-        return Points(column, temporal=True)
+    return orientation(across, down)
 
 
-def is_axis(table: Table, position: int) -> bool:
-    """Tell whether a column holds points, by its name or by their kind."""
-    points = side_points(table, position)
-    if points is None:
-        return False
-    return names_axis(table.names[position]) or (
-        points.is_measured and (points.temporal or is_monotonic(points.values))
+def _leading(table: Table, first: Column | None) -> Column:
+    """Return the column that would hold the points if the curves were columns."""
+    named = next(dropwhile(lambda one: one.is_row_number, table.columns), table.columns[0])
+    if table.columns[0].is_row_number and (names_axis(named.name) or not named.is_numeric):
+        return named
+    return table.columns[0]
+
+
+def _are_curves(columns: list[Column]) -> bool:
+    columns = [column for column in columns if not column.is_row_number]
+    return bool(columns) and all(
+        one.is_numeric and not one.is_index and one.key.lower() not in ("id", "subject", CURVE)
+        for one in columns
     )
 
 
-def first_column(table: Table) -> int:
-    """Return the column that would be the axis if the curves were columns."""
-    rest = without_row_numbers(table, table.used)
-    return rest[0] if names_axis(table.names[rest[0]]) else table.used[0]
+def _rows(table: Table, stubs: list[Column], series: list[Column]) -> Reading:
+    if not series:
+        raise ValueError(f"None of the columns {keys(table.columns)} holds values.")
+    marked = [one for one in stubs[1:] if VARIABLE in (one.role, one.key.lower())]
+    variable = table.find(table.options.variable) or marked[:1]
+    stubs = [column for column in stubs if column not in variable]
+    stubs = [column for column in stubs if not column.is_row_number] or stubs[:1]
+    identity = table.find(table.options.id) or [one for one in stubs if one.is_index or one.role]
+    if not identity:
+        fit = [one for one in stubs if not one.is_numeric or _may_label(one)]
+        fit.sort(key=lambda one: (not names_curves(one.name), not one.is_unique))
+        identity = fit[:1]
+    others = [one for one in stubs if one not in identity and not one.is_row_number]
+    names = [column.key for column in others]
+    if any(column.is_numeric for column in others):
+        raise UnclearTable(
+            f"Beside the curves there are columns that are not points: {keys(others)}.",
+            {"layout": "rows", "ignore": names},
+        )
+    if others and not variable and len(identity) == 1 and not identity[0].is_unique:
+        raise UnclearTable(
+            f"Labels repeat in {keys(identity)}, and {keys(others)} may tell the rows apart.",
+            {"layout": "rows", "variable": names[0]},
+            {"layout": "rows", "id": [identity[0].key, names[0]]},
+            {"layout": "rows", "ignore": names},
+        )
+    return Reading("rows", identity, [], series, variable)
 
 
-def choose_layout(table: Table) -> str:
-    """Return "rows", "columns" or "long"."""
-    hints = table.hints
-    if hints.layout is not None:
-        return hints.layout
-    if hints.value is not None or (hints.id is not None and hints.time is not None):
-        return "long"
-    stubs, series = split_header(table)
-    header = table.read(table.header(series), hints.time is None) if len(series) > 1 else None
-    if (header is None or any(names_axis(table.names[at]) for at in stubs)) and _is_long(table):
-        return "long"
-    if hints.time is not None:
-        return "columns"
-    if hints.id is not None:
-        return "rows"
-    first = first_column(table)
-    down = is_axis(table, first) and (first in stubs or not header)
-    across = header is not None and _is_header_axis(table, header, stubs[0] if stubs else None)
-    if down and header is not None and not across:
-        # A year or a date a row, under 1, 2, 3 or h1, h2, h3, is as often a curve as a point.
-        bare = len(header.affix) <= 1 and names_period(table.names[first])
-        across = bare or names_axis(table.frame.columns.name)
-    if across != down:
-        return "rows" if across else "columns"
-    if hints.points is not None and len(series) != len(table.frame):
-        return "rows" if len(hints.points) == len(series) else "columns"
-    both = "both the header and the first column" if down else "neither the header nor a column"
-    raise ValueError(
-        f"The table could be read in more than one way, as {both} clearly "
-        f"{'hold' if down else 'holds'} points (the columns are {table.describe(table.used)}). "
-        'Give layout="rows" if each row is a curve, layout="columns" if each column is, or '
-        "id=, time= and value= for one observation a row."
+def _may_label(column: Column) -> bool:
+    name, whole = column.name, column.factors[1].dtype.kind in "iu"
+    serial = whole and len(column.cells) > 3 and is_monotonic(column.labels)
+    return serial or is_unnamed(name) or names_curves(name) or names_axis(name)
+
+
+def _columns(table: Table, first: Column | None) -> Reading:
+    options = table.options
+    axis = table.find(options.time)[:1] or [_leading(table, first)]
+    column = axis[0]
+    stated = options.time is not None or column.role or column.is_index or is_unnamed(column.name)
+    if not stated and column.is_numeric and not (names_axis(column.name) and column.key.isalpha()):
+        if options.layout and options.points is None and is_monotonic(table.numbers(axis)[:, 0]):
+            raise UnclearTable(
+                f"The column {column.key!r} may hold the points or a curve.",
+                {"time": column.key},
+                {"points": range(1, len(table.frame) + 1)},
+            )
+        axis = axis if options.layout is None and options.points is None else []
+    curves = [one for one in table.columns if not (one in axis or one.is_index)]
+    curves = list(
+        dropwhile(lambda one: one.position < column.position and one.is_row_number, curves)
     )
-
-
-def _is_long(table: Table) -> bool:
-    """Tell whether one column names subjects that recur, beside a column of times."""
-    columns = without_row_numbers(table, table.used)
-    if len(columns) < 3:
-        return False
-    named = table.find_all(table.hints.id) or [
-        at for at in columns if names_curves(table.names[at]) and not may_be_point(table.names[at])
-    ]
-    timed = table.hints.time is not None or any(
-        names_axis(table.names[at]) and not may_be_point(table.names[at]) for at in columns
-    )
-    if named and timed:
-        return True
-    return (timed or len(columns) == 3) and all(
-        not table.column(at).is_unique for at in {columns[0], *named}
-    )
-
-
-def _is_header_axis(table: Table, header: Points, stub: int | None) -> bool:
-    if header.is_measured:
-        return True
-    if names_curves(header.affix):
-        return False
-    if stub is not None and names_curves(table.names[stub]):
-        return True
-    side = None if stub is None else side_points(table, stub)
-    if header.affix and (header.is_counter or header.affix != "X"):
-        # V1, V2 or boy01, boy02 count curves as often as points: fda keeps curves in columns.
-        worded = stub is not None and (side is None or bool(side.affix and not side.is_measured))
-        return worded and (header.affix in _DEFAULT_PREFIXES or not header.is_counter)
-    # Beside a header of whole numbers, rising whole numbers that skip may be the points.
-    return side is None or bool(side.affix) or side.is_counter or not is_monotonic(side.values)
+    if not curves:
+        raise ValueError(f"There is no curve beside the column {keys(axis)}.")
+    if words := [one for one in curves if not one.is_numeric and np.any(one.cells.notna())]:
+        raise UnclearTable(
+            f"Beside the curves there are columns of text: {keys(words)}.",
+            {"layout": "columns", "ignore": [one.key for one in words]},
+        )
+    return Reading("columns", [], axis, curves, [])

@@ -1,125 +1,181 @@
 """Tables with one observation in each row."""
 
+import math
+import unicodedata
+import warnings
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from fdabridge._utils.checks import FloatArray, IntArray
 from fdabridge.data import FunctionalData, Names
+from fdabridge.data.combined import CombinedData, combine
 from fdabridge.data.irregular import IrregularData
-from fdabridge.interop.cells import is_missing
-from fdabridge.interop.layout import without_row_numbers
-from fdabridge.interop.table import Table
-from fdabridge.interop.wide import CURVE, VARIABLE, unreadable_points
-from fdabridge.interop.words import is_unnamed, names_axis, names_curves, own_name
+from fdabridge.data.labels import as_labels
+from fdabridge.interop.advice import UnclearTable
+from fdabridge.interop.cycles import unwrapped
+from fdabridge.interop.points import read_number
+from fdabridge.interop.roles import joint_codes
+from fdabridge.interop.table import Column, Reading, Table
+from fdabridge.interop.wide import row_labels, unreadable_points
+from fdabridge.interop.words import CURVE, POINT, VALUE, own_name
 from fdabridge.spaces import Grid, ProductGrid
 
-#: What we call the columns of points and values when the curves have no words for them.
-POINT, VALUE = "point", "value"
-# What melt, gather and pivot_longer call the column that holds the old header.
-_MELTED = (VARIABLE, "key", "name")
+# Surfaces with a smaller share of their grid than this are scattered points.
+_LEAST_FILL = 0.1
 
 
-def from_long(table: Table) -> FunctionalData | IrregularData:
-    """Return curves on a grid if all have one row at each of the same points, else irregular."""
-    if table.hints.points is not None:
-        raise ValueError("A long table has its points in a column: give time=, and not points=.")
-    identity, times, measured = _roles(table)
-    subjects, labels = _subjects(table, identity)
-    axes = [_axis(table, at) for at in times]
-    values = table.numbers(measured)
-    several = len(measured) > 1
-    names = Names(
-        argument=_name(table, times, POINT),
-        value=_name(table, measured, VALUE),
-        sample=_name(table, identity, CURVE),
-        variables=tuple(str(table.names[at]) for at in measured) if several else None,
+def from_long(table: Table, reading: Reading) -> FunctionalData | IrregularData | CombinedData:
+    """Return each variable on a grid if all subjects have its points once, else as irregular."""
+    values, subjects = table.numbers(reading.value), joint_codes(reading.id)
+    for column in (*reading.id, *reading.variable):
+        codes, cells = column.factors
+        _require(column, np.asarray(cells.isna() | cells.isin([""]))[codes], "label")
+    labels = row_labels(
+        reading.id, np.flatnonzero(np.diff(np.maximum.accumulate(subjects), prepend=-1))
     )
-    shape = (len(labels), *(len(points) for _, points in axes))
-    complete = np.prod(shape, dtype=float) == len(values)
-    if complete or several or len(axes) > 1:
-        cells = np.ravel_multi_index([subjects, *(codes for codes, _ in axes)], shape)
-        if pd.Index(cells).is_unique and np.prod(shape, dtype=float) <= 10 * len(values):
-            matrix = np.full((*shape, len(measured)), np.nan)
-            matrix.reshape(-1, len(measured))[cells] = values
-            grids = [Grid(points) for _, points in axes]
-            space = grids[0] if len(grids) == 1 else ProductGrid(*grids)
-            coefs = matrix if several else matrix[..., 0]
-            return FunctionalData(coefs, space, labels, names=names, copy=False)
-    if several or len(axes) > 1:
-        raise ValueError(
-            "Several variables or axes need curves that share their points, each seen once. For "
-            "irregular curves choose one value= and one time=."
-        )
-    codes, points = axes[0]
-    return IrregularData(labels[subjects], points[codes], values[:, 0], names=names)
+    _refuse_misspelt_ids(table, reading)
+
+    def name(columns: list[Column], default: str) -> str | None:
+        return own_name(columns[0].name, default) if len(columns) == 1 else None
+
+    names = Names(name(reading.time, POINT), name(reading.value, VALUE), name(reading.id, CURVE))
+
+    def sample(rows: Any, block: FloatArray, names: Names) -> FunctionalData | IrregularData:
+        return _sample(table, reading, rows, subjects[rows], labels, block[rows], names)
+
+    titles, everything = tuple(column.key for column in reading.value), slice(None)
+    if not reading.variable and (len(titles) == 1 or table.options.value is None):
+        return sample(everything, values, names._replace(variables=titles if titles[1:] else None))
+    groups: dict[str, Any] = {"": everything}
+    if reading.variable:
+        codes, kinds = reading.variable[0].factors
+        groups = {str(kind): np.flatnonzero(codes == at) for at, kind in enumerate(kinds)}
+    variables = {}
+    for kind, rows in groups.items():
+        for at, title in enumerate(titles):
+            key = f"{kind} {title}" if kind and titles[1:] else kind or title
+            if not kind:
+                # A variable has only those points at which somebody was measured.
+                points = joint_codes(reading.time)
+                rows = np.flatnonzero(np.bincount(points, ~np.isnan(values[:, at]))[points])
+            if np.isnan(values[rows, at]).all():
+                raise ValueError(f"The variable {key!r} has no values. Leave it out.")
+            variables[key] = sample(rows, values[:, at : at + 1], names._replace(value=key))
+    return combine(variables)
 
 
-def _name(table: Table, positions: list[int], default: str) -> str | None:
-    name = own_name(table.names[positions[0]]) if len(positions) == 1 else None
-    return None if name == default else name
-
-
-def _roles(table: Table) -> tuple[list[int], list[int], list[int]]:
-    """Return the columns of ids, of times and of values. Each is found only if it is the one."""
-    hints, names = table.hints, table.names
-    identity, times, measured = map(table.find_all, (hints.id, hints.time, hints.value))
-    named = [*identity, *times, *measured]
-    if len(set(named)) < len(named) or len(times) > 2:
-        raise ValueError("id=, time= and value= must name different columns, and time= one or two.")
-    free = [at for at in without_row_numbers(table, table.used) if at not in named]
-
-    def take(role: list[int], candidates: list[int]) -> None:
-        if not role and len(candidates) == 1:
-            role += candidates
-            free.remove(role[0])
-
-    take(times, [at for at in free if names_axis(names[at])])
-    take(identity, [at for at in free if names_curves(names[at]) and names[at] not in _MELTED])
-    take(identity, [at for at in free if names_curves(names[at])])
-    if identity:
-        take(times, [at for at in free if str(names[at]).lower() in _MELTED])
-    if times:
-        take(identity, [at for at in free if table.is_text(at)])
-    take(measured, [at for at in free if len(free) == 2 and str(names[at]).lower() == VALUE])
-    roles = {"id=": identity, "time=": times, "value=": measured}
-    if len(lacking := [role for role in roles.values() if not role]) == 1:
-        take(lacking[0], [at for at in free if not is_unnamed(names[at])])
-    if options := [option for option, role in roles.items() if not role]:
-        raise ValueError(
-            f"The table has one observation a row, in the columns {table.describe(table.used)}. "
-            f"Say which to read with {' and '.join(options)}."
-        )
-    return identity, times, measured
-
-
-def _distinct(table: Table, position: int, column: pd.Index, what: str) -> tuple[Any, pd.Index]:
-    codes, distinct = pd.factorize(column, use_na_sentinel=False)
-    absent = distinct.isna()
-    if distinct.dtype.kind == "O":
-        # A subject may be called "None" or "NA", but a time cannot be.
-        absent = absent | [cell == "" if what == "id" else is_missing(cell) for cell in distinct]
+def _require(column: Column, absent: Any, what: str, rows: Any = slice(None)) -> None:
     if absent.any():
-        where = table.place(int(np.argmax(absent[codes])), position)
-        raise ValueError(f"There is no {what} in {where}. Fill it in, or remove the row.")
-    return codes, distinct
+        row = np.arange(len(column.cells))[rows][absent.argmax()]
+        raise column.table.without_row(row, f"has no {what} in the column {column.key!r}.")
 
 
-def _subjects(table: Table, identity: list[int]) -> tuple[Any, pd.Index]:
-    parts = [_distinct(table, at, table.labels(at), "id") for at in identity]
-    if len(parts) == 1:
-        return parts[0]
-    codes, pairs = pd.MultiIndex.from_arrays([own[codes] for codes, own in parts]).factorize()
-    return codes, pairs.to_flat_index()
+def _sample(
+    table: Table,
+    reading: Reading,
+    rows: Any,
+    subjects: IntArray,
+    labels: Any,
+    values: FloatArray,
+    names: Names,
+) -> FunctionalData | IrregularData:
+    """Return the curves in some of the rows."""
+    gaps = {column: _is_blank(column)[rows] for column in reading.time}
+    times = [one for one in reading.time if not gaps[one].all()] or reading.time[:1]
+    for column in times:
+        # A row with neither a point nor a value only says that its subject exists.
+        if gaps[column].any():
+            _require(column, gaps[column] & ~np.isnan(values).all(axis=1), "point", rows)
+    if (blank := gaps[times[0]]).any():
+        rows = np.arange(len(table.frame))[rows][~blank]
+        subjects, values = subjects[~blank], values[~blank]
+    axes = [_axis(table, column, rows, subjects) for column in times]
+    shape = (len(labels), *(len(points) for _, points in axes))
+    cells = np.ravel_multi_index([subjects, *(codes for codes, _ in axes)], shape)
+    size, whole = math.prod(shape), len(axes) > 1 or values.shape[1] > 1
+    full = size == len(cells) or (whole and _LEAST_FILL * size < len(cells))
+    repeated = np.bincount(cells).max() > 1 if full else not pd.Index(cells).is_unique
+    if repeated:
+        _refuse_stacking(table, reading, rows, cells)
+    if full and not repeated:
+        matrix = np.full((size, values.shape[1]), np.nan)
+        matrix[cells] = values
+        grids = [Grid(points) for _, points in axes]
+        space = grids[0] if len(grids) == 1 else ProductGrid(*grids)
+        coefs = matrix.reshape(*shape, -1) if names.variables else matrix.reshape(shape)
+        return FunctionalData(coefs, space, labels, names=names, copy=False)
+    if len(axes) > 1:
+        raise ValueError("Surfaces must share a grid of points, each seen once in a subject.")
+    if whole:
+        raise UnclearTable("The variables are irregular.", {"value": list(names.variables or ())})
+    data = IrregularData(subjects, axes[0][1][axes[0][0]], values[:, 0], names=names)
+    return data.spread_over(
+        as_labels(labels, len(labels)),  # type: ignore[arg-type]
+        pd.Index(data.labels).get_indexer(range(len(labels))),
+    )
 
 
-def _axis(table: Table, position: int) -> tuple[Any, Any]:
+def _is_blank(column: Column) -> Any:
+    codes, cells = column.factors
+    blank = np.asarray(cells.isna())
+    if cells.dtype.kind == "O":
+        blank = blank | [isinstance(c, str) and math.isnan(read_number(c) or 0) for c in cells]
+    return blank[codes]
+
+
+def _axis(table: Table, column: Column, rows: Any, subjects: IntArray) -> tuple[IntArray, Any]:
     """Return the distinct points of a column, and for each row which of them it has."""
-    codes, labels = _distinct(table, position, table.column(position), "time")
-    points = table.read(labels)
+    codes, cells = column.factors
+    if not isinstance(rows, slice):
+        codes, used = pd.factorize(codes[rows])
+        cells = cells[used]
+    points = table.read(cells)
     if points is None:
-        texts = [str(label) for label in labels]
-        raise unreadable_points(table, texts, "or choose another column with time=")
+        raise ValueError(unreadable_points(table, cells))
     # "1" and "1.0" are one point.
-    merged, distinct = pd.factorize(points.values)
+    merged, distinct = pd.factorize(unwrapped(points, table.options.start, codes, subjects))
     return merged[codes], distinct
+
+
+def _refuse_stacking(table: Table, reading: Reading, rows: Any, cells: IntArray) -> None:
+    """Refuse repeated times that another column tells apart: they are not replicates."""
+    repeats = pd.Index(cells).duplicated().sum()
+    for column in table.columns:
+        codes, kinds = column.factors
+        if any(column in role for role in reading[1:]) or 2 * len(kinds) > len(codes):
+            continue
+        left = pd.MultiIndex.from_arrays([cells, codes[rows]]).duplicated().sum()
+        if left <= repeats / 2 and (not column.is_numeric or repeats > len(cells) / 5):
+            identity = [one.key for one in (*reading.id, column)]
+            roles = {"time": [one.key for one in reading.time]}
+            raise UnclearTable(
+                f"Subjects repeat their times, and the column {column.key!r} tells the repeats "
+                "apart. It may name variables, curves within subjects, or replicates.",
+                *([] if reading.variable else [{"variable": column.key}]),
+                {"id": identity} | ({} if table.options.time else roles),
+                {"ignore": [column.key]},
+            )
+
+
+def _refuse_misspelt_ids(table: Table, reading: Reading) -> None:
+    """Refuse ids that differ only in case, spaces or Unicode form, unless they act as two."""
+    column, first = reading.id[0], {}
+    codes, labels = column.factors
+    for at, label in enumerate(labels if labels.dtype.kind == "O" and not column.role else ()):
+        folded = unicodedata.normalize("NFKC", str(label)).casefold().strip()
+        if (twin := first.setdefault(folded, at)) == at:
+            continue
+        times = joint_codes(reading.id[1:] + reading.variable + reading.time)
+        if np.intersect1d(times[codes == at], times[codes == twin]).size:
+            continue
+        problem = (
+            f"The ids {labels[twin]!a} and {label!a} "
+            f"({table.row(np.argmax(codes == at).item())}) differ only in case, spaces or Unicode "
+            "form. If they are one subject, spell them alike."
+        )
+        if table.options.id is None and column.key != CURVE:
+            raise UnclearTable(f"{problem} If they are two, name the ids.", {"id": column.key})
+        warnings.warn(f"{problem} They are read as two.", stacklevel=2)
+        return

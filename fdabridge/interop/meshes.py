@@ -9,7 +9,6 @@ import numpy as np
 
 from fdabridge._utils.atomic import atomic_path
 from fdabridge.data import FunctionalData
-from fdabridge.pca import as_decomposition
 from fdabridge.spaces.mesh import Mesh
 
 File = str | os.PathLike[str]
@@ -31,7 +30,26 @@ def _is_gifti(path: Path) -> bool:
 
 
 def read_mesh(*paths: File, lumped: bool = True) -> Mesh:
-    """Read a triangulated surface. Several files, such as two hemispheres, are joined in order."""
+    """Read a triangulated surface.
+
+    Parameters
+    ----------
+    *paths : str or path
+        GIFTI or FreeSurfer files, or any that meshio reads. Several, such as two hemispheres, are
+        joined in order.
+    lumped : bool
+        As for `Mesh`.
+
+    Returns
+    -------
+    Mesh
+        The vertices and triangles.
+
+    Examples
+    --------
+    >>> import fdabridge as fb
+    >>> cortex = fb.read_mesh("lh.white", "rh.white")  # doctest: +SKIP
+    """
     vertices, triangles, count = [], [], 0
     for path in paths:
         points, faces = _geometry(Path(path).expanduser())
@@ -67,9 +85,24 @@ def write_mesh(path: File, obj: Any, *, nodes: Any = None) -> None:
     """Write a mesh, functions on one, or the components of a fit, for a viewer.
 
     ``.vtu``, ``.vtk`` and ``.ply`` files hold the mesh with the functions. A GIFTI file holds the
-    functions alone, as its viewers expect; ``nodes`` selects those of one hemisphere.
+    functions alone, as its viewers expect.
+
+    Parameters
+    ----------
+    path : str or path
+        Its ending chooses the format.
+    obj : Mesh, FunctionalData, Decomposition or fitted estimator
+        What to write. Labels name the functions.
+    nodes : slice or array, optional
+        For a GIFTI file, the nodes to write, such as those of one hemisphere.
+
+    Examples
+    --------
+    >>> import fdabridge as fb
+    >>> triangle = fb.Mesh([[0, 0], [1, 0], [0, 1]], [[0, 1, 2]])
+    >>> fb.write_mesh("heat.vtu", fb.FunctionalData([[1, 2, 4]], triangle))  # doctest: +SKIP
     """
-    data = obj if isinstance(obj, FunctionalData | Mesh) else as_decomposition(obj).components
+    data = getattr(getattr(obj, "decomposition_", obj), "components", obj)
     mesh, path = getattr(data, "space", data), Path(path).expanduser()
     if not isinstance(mesh, Mesh):
         raise ValueError(f"write_mesh needs functions on a mesh, not {obj!r}.")

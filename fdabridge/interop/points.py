@@ -1,42 +1,61 @@
-"""The points that headers, or the cells of a column, stand for."""
+"""The numbers in cells, and the points that a header or a column spells."""
 
 import datetime
+import math
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from fdabridge.interop.cells import read_number
-from fdabridge.interop.dates import read_calendar, read_compact_dates, read_dates
-from fdabridge.interop.words import names_axis
+from fdabridge.interop.advice import UnclearTable
 
-_TIME_TYPES = (datetime.date, datetime.time, datetime.timedelta, np.datetime64, np.timedelta64)
-_NUMBERED = re.compile(r"(\D*?)([-+−]?\d+(?:[.,]\d+)?(?:[eE][-+]?\d+)?)(\D*|\s*\(?cm-1\)?)")
-# make.names turns -1.5 into X.1.5, and both 1e-04 and 1e+04 into X1e.04.
-_MADE_BY_R = re.compile(r"X(\.?)(\d+(?:\.\d+)?)(?:e\.(\d+))?")
+MISSING = ("", "NA", "NaN", "nan", "N/A", "n/a", "#N/A", "<NA>", "NULL", "None")
+_DASHES = (".", "-", "–", "—")
+_GROUPED = {
+    ".": re.compile(r"[-+]?[1-9]\d{0,2}([,'’\s]\d{3})+(\.\d*)?"),
+    ",": re.compile(r"[-+]?[1-9]\d{0,2}([.'’\s]\d{3})+(,\d*)?"),
+}
+_TIMES = (datetime.date, datetime.timedelta, np.datetime64, np.timedelta64, pd.Period)
+_NUMBERED = re.compile(r"(\D*?)([-+−]?\d+(?:[.,]\d+)?(?:[eE][-+.]?\d+)?)(\D*|\s*\(?cm-1\)?)")
+_COMPACT = re.compile(r"X?(19|20)\d\d(0[1-9]|1[0-2])([0-2]\d|3[01])?")
+_ZONE = re.compile(r":\d\d(\.\d+)? ?(Z|UTC|[-+]\d\d(:?\d\d)?)$")
+# These are matched after every run of punctuation has become one space.
+_HOURS = ["%H %M", "%H %M %S", "%I %M %p", "%I %M %S %p", "%H %M %S %f"]
+_DAYS = ["%d %m %Y", "%m %d %Y", "%d %m %y", "%m %d %y", "%Y %m %d"]
+_DAYS += ["%d %b %Y", "%b %d %Y", "%d %b %y", "%d%b%Y", "%b %Y", "%d %B %Y", "%B %d %Y", "%B %Y"]
+_DATES = [*_DAYS, *(f"{day} {hour}" for day in _DAYS for hour in _HOURS)]
 
 
 class Points(NamedTuple):
-    """Points, and what their spelling says about whether they are meant as points."""
+    """Points, with what their spelling says about them."""
 
     values: Any
     #: The text around each number, such as "week" or "nm".
     affix: str = ""
-    #: Whether they are dates, times or names of days.
+    #: Whether they are dates, times or names of months.
     temporal: bool = False
+    #: For times of day and names of months or days: the length of the cycle, in their units.
+    cycle: int = 0
 
-    @property
-    def is_counter(self) -> bool:
-        """Whether they only count 1, 2, 3 or 0, 1, 2, as default labels do."""
-        values = self.values
-        return not self.temporal and values[0] in (0, 1) and bool((np.diff(values) == 1).all())
 
-    @property
-    def is_measured(self) -> bool:
-        """Whether they are times or fractions, which nobody numbers subjects with."""
-        return self.temporal or names_axis(self.affix) or bool((self.values % 1 != 0).any())
+def read_number(cell: Any, decimal: str = ".") -> float | None:
+    """Return the number in a cell, NaN if it is missing, and None if it holds something else."""
+    if isinstance(cell, str):
+        cell = cell.strip().replace("−", "-")
+        if cell in MISSING or cell in _DASHES:
+            return math.nan
+        if _GROUPED[decimal].fullmatch(cell):
+            cell = re.sub(rf"[^-+\d{decimal}]", "", cell)
+        if "_" in cell or (decimal == "," and "." in cell):
+            return None
+        cell = cell.replace(decimal, ".")
+    try:
+        return math.nan if pd.isna(cell) is True else float(cell)
+    except (TypeError, ValueError):
+        return None
 
 
 def is_monotonic(values: Any) -> bool:
@@ -47,89 +66,98 @@ def is_monotonic(values: Any) -> bool:
 
 def read_points(labels: Any, date_format: str | None = None, decimal: str = ".") -> Points | None:
     """Return the points that labels spell, or None unless all do so in one way."""
-    index = labels if isinstance(labels, pd.Index) else pd.Index(labels, tupleize_cols=False)
-    if isinstance(index, pd.CategoricalIndex):
-        index = pd.Index(np.asarray(index))
+    index = pd.Index(labels, tupleize_cols=False)
+    if isinstance(index, pd.CategoricalIndex) or index.dtype == object:
+        index = pd.Index(list(index), tupleize_cols=False)
+    index = index.mid if isinstance(index, pd.IntervalIndex) else index
     if not len(index) or isinstance(index, pd.MultiIndex) or index.hasnans:
         return None
-    if isinstance(index, pd.IntervalIndex):
-        index = index.mid
-    if index.dtype.kind in "mM" or all(isinstance(at, (*_TIME_TYPES, pd.Period)) for at in index):
+    if all(isinstance(label, datetime.time) for label in index):
+        return Points(index.to_numpy(), temporal=True, cycle=24)
+    if index.dtype.kind in "mM" or all(isinstance(label, _TIMES) for label in index):
         return Points(index, temporal=True)
-    if index.dtype.kind in "iuf" and date_format is None:
-        values = index.to_numpy()
-        if index.dtype.kind == "f" or not 190000 < values[0] < 21000000:
-            return Points(values)
+    # As numbers, 20240131 and 20240201 would lie 70 days apart.
+    compact = all(_COMPACT.fullmatch(str(label)) for label in index)
+    if index.dtype.kind in "iuf" and not (compact or date_format):
+        return Points(index.to_numpy())
     texts = [str(label).strip() for label in index]
-    if date_format is None:
-        if (dates := read_compact_dates([text.removeprefix("X") for text in texts])) is not None:
-            return Points(dates, temporal=True)
-        if (days := read_calendar(texts)) is not None:
-            return Points(days, temporal=True)
-        if points := _plain(texts, decimal) or _made_by_r(texts) or _numbered(texts, decimal):
-            return points
-    dates = read_dates(texts, date_format)
-    return None if dates is None else Points(dates, temporal=True)
+    if date_format:
+        return _dates(texts, [date_format])
+    if compact and (len(texts[0]) > 7 or 1 < len({text[:-2] for text in texts}) < len(texts)):
+        digits = [text.removeprefix("X") for text in texts]
+        return _dates(digits, ["%Y%m%d" if len(digits[0]) == 8 else "%Y%m"])
+    if all(re.fullmatch(r"-?\d+ days", text) for text in texts):
+        return _times(texts)
+    return _months(texts) or _numbered(texts, decimal) or _times(texts)
 
 
-def _plain(texts: Sequence[str], decimal: str) -> Points | None:
-    if decimal == "." and not any("_" in text for text in texts):
-        for kind in (np.int64, np.float64):
-            try:
-                values: Any = np.array(texts, dtype=object).astype(kind)
-            except (ValueError, OverflowError):
-                continue
-            return Points(values) if np.isfinite(values).all() else None
-    # write.csv2 leaves decimal points in names, so the marks of the values may not be theirs.
-    if decimal == "," and not any("," in text for text in texts):
-        points = _plain(texts, ".")
-        grouped = all(re.fullmatch(r"\d{1,3}(\.\d{3})*", text) for text in texts)
-        if points and not (grouped and any(re.search(r"\.\d\d0$", text) for text in texts)):
-            return points
-    numbers = []
-    for text in texts:
-        number = read_number(text, decimal)
-        if number is None or not np.isfinite(number):
-            return None
-        numbers.append(number)
-    return Points(np.array(numbers))
-
-
-def _made_by_r(texts: Sequence[str]) -> Points | None:
-    parts = [found.groups() for text in texts if (found := _MADE_BY_R.fullmatch(text))]
-    if len(parts) < len(texts):
+def _months(texts: Sequence[str]) -> Points | None:
+    """Read months as 1 to 12, and fda's jan01 to dec31 as days of the year."""
+    if not re.fullmatch(r"[A-Za-z]{3,9}|[A-Za-z]{3}\d\d", texts[0]):
         return None
-    small, large = (
-        np.array(
-            [float(f"{'-' * len(minus)}{size}e{sign}{power or 0}") for minus, size, power in parts]
-        )
-        for sign in "-+"
-    )
-    if np.array_equal(small, large):
-        return Points(small, "X")
-    readings = [values for values in (small, large) if is_monotonic(values)]
-    if len(readings) != 1:
-        raise ValueError(
-            f"R has dropped the sign of the exponent from {texts[np.argmax(small != large)]!r}. "
-            "Give points=, or write the table again with check.names = FALSE."
-        )
-    return Points(readings[0], "X")
+    year = 2000 if "feb29" in map(str.lower, texts) else 2001
+    dated = [f"{re.sub('(?i)^sept$', 'sep', text)} {year}" for text in texts]
+    if months := _dates(dated, ["%b %Y", "%B %Y"]):
+        return Points(months.values.month.to_numpy(), temporal=True, cycle=12)
+    days = _dates(dated, ["%b%d %Y"])
+    cycle = 365 + (year == 2000)
+    return days and Points(days.values.day_of_year.to_numpy(), temporal=True, cycle=cycle)
 
 
 def _numbered(texts: Sequence[str], decimal: str) -> Points | None:
-    """Read week4, week12 or 400 nm, 402 nm: numbers with the same text around each."""
-    parts = []
-    for text in texts:
-        if not (found := _NUMBERED.fullmatch(text)):
-            return None
-        parts.append(found.groups())
-    affixes = {(before.strip().lower(), after.strip().lower()) for before, _, after in parts}
-    before, after = min(affixes)
+    """Read 4, 12 or week4, week12 or 400 nm, 402 nm: numbers with the same text around each."""
+    # R's make.names turns -1.5 into X.1.5.
+    found = [_NUMBERED.fullmatch(re.sub(r"^X\.(?=\d)", "X-", text)) for text in texts]
+    parts = [part.groups() for part in found if part]
     # "1 day" stands beside "2 days".
-    if not affixes <= {(before, after), (before, after + "s")}:
+    affixes = {(a.strip().lower(), b.strip().lower().rstrip("s")) for a, _, b in parts}
+    if len(parts) < len(texts) or len(affixes) > 1:
         return None
-    numbers = [number for _, number, _ in parts]
-    if before and all(number.startswith("-") for number in numbers):
+    affix, numbers = " ".join(parts[0][::2]).strip(" _.=:()"), [part[1] for part in parts]
+    if parts[0][0] not in ("", "X") and all(number[0] == "-" for number in numbers):
         numbers = [number[1:] for number in numbers]
-    points = _plain(numbers, decimal)
-    return points and Points(points.values, " ".join(filter(None, parts[0][::2])).strip(" _.=:()"))
+    # write.csv2 leaves decimal points in names, so the mark of the values may not be theirs.
+    if not any("," in number or re.search(r"\.\d\d0$", number) for number in numbers):
+        decimal = "."
+    # make.names also spells both 1e-04 and 1e+04 as X1e.04: only their order tells which.
+    for sign in "-+":
+        values = np.array([read_number(n.replace("e.", f"e{sign}"), decimal) for n in numbers])
+        if values.dtype != object and (is_monotonic(values) or "e." not in "".join(numbers)):
+            return Points(values, affix)
+    return None
+
+
+def _times(texts: Sequence[str]) -> Points | None:
+    """Read dates, durations or times of day."""
+    if re.match(r"\d{4}-\d\d", texts[0]):
+        return _dates([text.replace(" UTC", "Z") for text in texts], ["ISO8601"])
+    if not re.match(r"[-X]?\d|[A-Za-z]+\W+\d", texts[0]) or any(map(_ZONE.search, texts)):
+        return None
+    # R's make.names puts an X in front, and turns all punctuation into dots.
+    bare = [re.sub(r"[\W_]+", " ", text.removeprefix("X")).strip() for text in texts]
+    if re.match(r"X|\d+:", texts[0]) and (hours := _dates(bare, _HOURS)):
+        return Points(hours.values.time, temporal=True, cycle=24)
+    if re.match(r"-?\d+( days?|:\d\d:\d\d)", texts[0]):
+        with suppress(ValueError):
+            return Points(pd.to_timedelta(texts), temporal=True)
+    return _dates(bare, _DATES, texts)
+
+
+def _dates(texts: Sequence[str], formats: list[str], written: Sequence[str] = ()) -> Points | None:
+    """Return the dates that some format reads, and refuse those that read in two ways."""
+    zoned, readings = {bool(_ZONE.search(text)) for text in texts}, {}
+    for spelling in formats if len(zoned) == 1 else ():
+        with suppress(ValueError):
+            if spelling != "ISO8601":
+                datetime.datetime.strptime(texts[0], spelling)
+            readings[spelling] = pd.to_datetime(list(texts), format=spelling, utc=True in zoned)
+    first = next(iter(readings.values()), None)
+    if written and any(not other.equals(first) for other in readings.values()):
+        marks = re.split(r"[^\W_]+", re.sub(r"^X", "", written[0]))
+        prefix = "X" * written[0].startswith("X")
+        spelled = ["".join(map(str.__add__, marks, [*one.split(), ""])) for one in readings]
+        raise UnclearTable(
+            f"The date {written[0]!r} can be read with the day or the month first.",
+            *({"date_format": prefix + spelling} for spelling in spelled),
+        )
+    return None if first is None or first.hasnans else Points(first, temporal=True)

@@ -4,17 +4,31 @@ from typing import Any
 
 import numpy as np
 
+from fdabridge._utils.checks import FloatArray
 from fdabridge.data import FunctionalData, Names
 from fdabridge.spaces import Basis, BSpline, Constant, Fourier, Grid, Monomial, ProductGrid, Space
 
 
 def from_skfda(data: Any) -> FunctionalData:
-    """Return the curves of an ``FDataGrid``, or of an ``FDataBasis`` of one argument."""
+    """Return the functions of a scikit-fda object, on its domain.
+
+    Parameters
+    ----------
+    data : FDataGrid or FDataBasis
+        Curves or surfaces on a grid, or curves in a B-spline, Fourier, monomial or constant basis.
+
+    Returns
+    -------
+    FunctionalData
+        A grid with a spline interpolation becomes those very splines. A monotone one is refused.
+    """
     space: Space
     if hasattr(data, "data_matrix") and data.dim_domain <= 2:
         pairs = zip(data.grid_points, data.domain_range, strict=True)
         grids = [Grid(points, limits=limits) for points, limits in pairs]
         space, coefs = grids[0] if len(grids) == 1 else ProductGrid(*grids), data.data_matrix
+        if getattr(data.interpolation, "interpolation_order", None) != 1:
+            space, coefs = _interpolating_splines(data)
     elif hasattr(data, "coefficients") and data.dim_domain == 1:
         parts = {_read_basis(part) for part in getattr(data.basis, "basis_list", [data.basis])}
         if len(parts) > 1:
@@ -36,6 +50,24 @@ def from_skfda(data: Any) -> FunctionalData:
     return FunctionalData(coefs if several else coefs[..., 0], space, labels, names=names)
 
 
+def _interpolating_splines(data: Any) -> tuple[BSpline, FloatArray]:
+    """Return the splines through which scikit-fda evaluates a grid, up to its domain's ends."""
+    from scipy.interpolate import make_interp_spline
+
+    degree = getattr(data.interpolation, "interpolation_order", None)
+    if degree is None or data.interpolation.monotone or data.dim_domain > 1:
+        raise ValueError(
+            f"There is no counterpart of {data.interpolation!r} here. To take the values with "
+            "straight lines between them, pass data.copy(interpolation=SplineInterpolation(1))."
+        )
+    points = data.grid_points[0]
+    inner = make_interp_spline(points, points, degree).t[degree + 1 : -degree - 1]
+    start, end = data.domain_range[0]
+    knots = np.r_[[start] * (degree + 1), inner, [end] * (degree + 1)]
+    coefs = make_interp_spline(points, data.data_matrix, degree, knots, axis=1).c
+    return BSpline((start, end), order=degree + 1, knots=inner), coefs.swapaxes(0, 1)
+
+
 def _read_basis(basis: Any) -> Basis:
     domain = basis.domain_range[0]
     match type(basis).__name__.removesuffix("Basis"):
@@ -51,20 +83,33 @@ def _read_basis(basis: Any) -> Basis:
 
 
 def to_skfda(data: FunctionalData) -> Any:
-    """Return an ``FDataGrid`` or an ``FDataBasis`` of the same functions."""
+    """Return the same functions as a scikit-fda object.
+
+    Parameters
+    ----------
+    data : FunctionalData
+        Curves or surfaces on a grid, or curves in a B-spline, Fourier, monomial or constant basis.
+
+    Returns
+    -------
+    FDataGrid or FDataBasis
+        A grid's ``limits`` are its domain.
+    """
     from skfda.representation import FDataBasis, FDataGrid
     from skfda.representation.basis import VectorValuedBasis
 
     space, names, count = data.space, data.names, data.n_variables
     coefs = np.atleast_3d(np.array(data.array("conversion to scikit-fda")))
-    options = {
+    options: dict[str, Any] = {
         "dataset_name": names.title,
         "coordinate_names": names.variables or (names.value,) * count,
         "sample_names": None if data.labels is None else tuple(map(str, data.labels)),
     }
     if isinstance(space, ProductGrid):
         points = space.first.points, space.second.points
-        return FDataGrid(coefs.reshape(len(data), *space.shape, count), points, **options)
+        values = coefs.reshape(len(data), *space.shape, count)
+        limits = space.first.limits, space.second.limits
+        return FDataGrid(values, points, domain_range=limits, **options)
     options["argument_names"] = (names.argument,)
     if isinstance(space, Grid):
         return FDataGrid(coefs, space.points, domain_range=space.limits, **options)

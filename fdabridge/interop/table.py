@@ -1,143 +1,183 @@
-"""A DataFrame or a CSV file as named columns, with what the user has said about them."""
+"""A DataFrame or a file as columns, with what the user has said about them."""
 
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from fdabridge._utils.checks import FloatArray
-from fdabridge.interop.cells import read_number
-from fdabridge.interop.points import Points, read_points
-from fdabridge.interop.words import is_unnamed, listing
+from fdabridge._utils.checks import FloatArray, IntArray
+from fdabridge.interop.advice import UnclearTable, as_list, listing
+from fdabridge.interop.points import Points, read_number, read_points
+from fdabridge.interop.words import MARK, is_unnamed
 
 LAYOUTS = ("rows", "columns", "long")
+#: A spreadsheet runs text that starts like this, unless an apostrophe comes first.
+FORMULA = re.compile(r"'*\s*[-+=@\t\r]")
 
 
-@dataclass(frozen=True)
-class Hints:
-    """The options that `from_pandas` and `read_csv` share."""
+class Options(NamedTuple):
+    """What `from_pandas` and `read_csv` are told about a table."""
 
     layout: str | None = None
     id: Any = None
     time: Any = None
     value: Any = None
+    variable: Any = None
     points: Any = None
     ignore: Any = None
+    skip: Any = None
     date_format: str | None = None
+    start: Any = None
 
 
-def as_list(names: Any) -> list[Any]:
-    """Return an option that names no column, one, or several, as a list."""
-    if names is None:
-        return []
-    return list(names) if isinstance(names, list | tuple | pd.Index) else [names]
+class Reading(NamedTuple):
+    """A layout, and the columns that play each part in it."""
+
+    layout: str
+    id: list["Column"]
+    time: list["Column"]
+    value: list["Column"]
+    variable: list["Column"]
+
+
+def as_labels(texts: pd.Index) -> pd.Index:
+    """Return a file's text as labels: 7 is a number, 007 is text, and '=1+1 has lost its guard."""
+    if all(re.fullmatch(r"0|-?[1-9]\d{0,17}", str(text)) for text in texts):
+        return texts.astype(np.int64)
+    return texts.map(unguarded)
+
+
+def unguarded(cell: Any) -> Any:
+    """Take off the apostrophe that keeps a spreadsheet from running a text."""
+    return cell[1:] if isinstance(cell, str) and cell[:1] == "'" and FORMULA.match(cell) else cell
+
+
+class Column:
+    """A column or a level of the index. Its cells are looked at only when they are needed."""
+
+    def __init__(self, table: "Table", position: int, name: Any) -> None:
+        mark = MARK.search(name) if isinstance(name, str) else None
+        self.table, self.position, self.is_index = table, position, position < 0
+        self.name, self.role = (name[: mark.start()], mark[1]) if mark else (name, None)
+        #: How an option names it.
+        self.key = "index" if name is None else str(self.name) or f"Unnamed: {position}"
+
+    @cached_property
+    def cells(self) -> Any:
+        frame = self.table.frame
+        if self.is_index:
+            return frame.index.get_level_values(self.position + frame.index.nlevels)
+        return frame.iloc[:, self.position]
+
+    @cached_property
+    def factors(self) -> tuple[IntArray, pd.Index]:
+        """The distinct cells in order of first appearance, and which of them each row has."""
+        codes, distinct = pd.factorize(self.cells, use_na_sentinel=False)
+        if isinstance(distinct, pd.CategoricalIndex):
+            distinct = pd.Index(list(distinct), tupleize_cols=False)
+        from_text = self.table.from_file and distinct.dtype.kind == "O"
+        return codes, as_labels(distinct) if from_text else distinct
+
+    @property
+    def labels(self) -> pd.Index:
+        return self.factors[1][self.factors[0]]
+
+    @property
+    def is_unique(self) -> bool:
+        return len(self.factors[1]) == len(self.cells)
+
+    @property
+    def is_row_number(self) -> bool:
+        """Whether it is the unnamed count that R and pandas put in front of a table."""
+        whole = is_unnamed(self.name) and self.factors[1].dtype.kind in "iu"
+        return whole and (self.is_index or self.is_unique)
+
+    @cached_property
+    def is_numeric(self) -> bool:
+        """Whether it holds numbers, even if some are mistyped. 007 is a code."""
+        if self.cells.dtype.kind != "O":
+            return self.cells.dtype.kind in "iufb"
+        cells = ["code" if re.match(r"0\d", str(cell)) else cell for cell in self.cells[:100]]
+        numbers = [read_number(cell, self.table.decimal) for cell in cells]
+        return numbers.count(None) <= np.isfinite(np.array(numbers, float)).sum()
 
 
 class Table:
-    """Columns by position. The levels of a DataFrame's own index come first.
+    """The columns of a table. A file has a ``decimal`` mark, and line numbers for its index."""
 
-    ``decimal`` is given for a file: its index then holds line numbers, and is not data.
-    """
-
-    def __init__(self, frame: pd.DataFrame, hints: Hints, decimal: str | None = None) -> None:
-        if hints.layout not in (None, *LAYOUTS):
-            raise ValueError(f"The layout must be one of {listing(LAYOUTS)}, not {hints.layout!r}.")
-        if not frame.size:
-            raise ValueError(f"The table is empty: it has shape {frame.shape}.")
-        self.frame, self.hints = frame, hints
-        self.from_file = decimal is not None
-        self.decimal = decimal or "."
+    def __init__(self, frame: pd.DataFrame, options: Options, decimal: str | None = None) -> None:
+        if options.layout not in (None, *LAYOUTS):
+            raise ValueError(f"The layout must be one of {LAYOUTS}, not {options.layout!r}.")
+        self.options, self.from_file, self.decimal = options, bool(decimal), decimal or "."
         index = frame.index
-        default = index.name is None and index.equals(pd.RangeIndex(len(index)))
-        self.levels = 0 if self.from_file or default else index.nlevels
-        self.names: list[Any] = [*index.names[: self.levels], *frame.columns]
-        ignored = set(self.find_all(hints.ignore))
-        #: The positions of the columns that are to be read.
-        self.used = [at for at in range(len(self.names)) if at not in ignored]
+        bare = self.from_file or (index.name is None and index.equals(pd.RangeIndex(len(index))))
+        self.frame = frame
+        if options.skip is not None:
+            self.frame = frame[~index.astype(str).isin(list(map(str, as_list(options.skip))))]
+        if not self.frame.size:
+            raise ValueError(f"The table is empty: it has shape {self.frame.shape}.")
+        names = [*(() if bare else index.names), *frame.columns.tolist()]
+        first = frame.shape[1] - len(names)
+        self.columns = [Column(self, at, name) for at, name in enumerate(names, first)]
+        ignored = self.find(options.ignore)
+        self.columns = [column for column in self.columns if column not in ignored]
 
-    def find_all(self, names: Any) -> list[int]:
-        """Return the positions of the columns that an option names. Letter case may differ."""
-        positions = []
-        for name in as_list(names):
-            found = [at for at, own in enumerate(self.names) if str(own) == str(name)] or [
-                at for at, own in enumerate(self.names) if str(own).lower() == str(name).lower()
+    def find(self, names: Any) -> list[Column]:
+        """Return the columns that an option names. Letter case and outer spaces may differ."""
+        columns = []
+        for name in map(str, as_list(names)):
+            found = [one for one in self.columns if one.key == name] or [
+                one for one in self.columns if one.key.strip().lower() == name.strip().lower()
             ]
             if len(found) != 1:
                 count = "more than one" if found else "no"
-                raise ValueError(f"There is {count} column {name!r} among {listing(self.names)}.")
-            positions += found
-        return positions
+                raise ValueError(f"There is {count} column {name!r} among {keys(self.columns)}.")
+            columns += found
+        return columns
 
-    def describe(self, positions: Sequence[int]) -> str:
-        """List columns in a message."""
-        return listing([self.names[at] if self.names[at] is not None else "" for at in positions])
+    def row(self, row: int) -> str:
+        """Say where a row is."""
+        return f"{'line' if self.from_file else 'row'} {self.frame.index[row]}"
 
-    def place(self, row: int, position: int) -> str:
-        """Say where a cell is."""
-        name = self.names[position]
-        column = f"{position + 1}" if is_unnamed(name) else repr(str(name))
-        return f"{'line' if self.from_file else 'row'} {self.frame.index[row]}, column {column}"
+    def without_row(self, row: int, reason: str) -> UnclearTable:
+        """Return an error that offers to leave a row out."""
+        label = self.frame.index.tolist()[row]
+        skip = [label if isinstance(label, int) else str(label)]
+        return UnclearTable(f"{self.row(row).replace('line', 'Line', 1)} {reason}", {"skip": skip})
 
-    def column(self, position: int) -> pd.Index:
-        """Return the cells of a column."""
-        if position < self.levels:
-            return self.frame.index.get_level_values(position)
-        return pd.Index(self.frame.iloc[:, position - self.levels], tupleize_cols=False)
+    def read(self, labels: Any) -> Points | None:
+        """Return the points that labels spell."""
+        return read_points(labels, self.options.date_format, self.decimal)
 
-    def labels(self, position: int) -> pd.Index:
-        """Return a column as labels. In a file, 7 is a number and 007 is text."""
-        column = self.column(position)
-        if not self.from_file or column.dtype.kind in "iuf":
-            return column
-        codes, distinct = pd.factorize(column, use_na_sentinel=False)
-        distinct = distinct.str.strip()
-        if distinct.str.fullmatch(r"0|-?[1-9]\d{0,17}").all():
-            distinct = distinct.astype(np.int64)
-        return distinct[codes]
-
-    def read(self, labels: Any, dated: bool = True) -> Points | None:
-        """Return the points that labels spell. ``dated`` holds them to the user's date format."""
-        return read_points(labels, self.hints.date_format if dated else None, self.decimal)
-
-    def header(self, positions: Sequence[int]) -> pd.Index:
-        """Return the names of columns, with their own type."""
-        if len(positions) == self.frame.shape[1] and positions[0] == self.levels:
-            return self.frame.columns
-        return pd.Index([self.names[at] for at in positions])
-
-    def is_text(self, position: int) -> bool:
-        """Tell whether a column holds words or dates rather than numbers."""
-        column = self.column(position)
-        if column.dtype.kind in "iufbmM":
-            return column.dtype.kind in "mM"
-        numbers = [read_number(cell, self.decimal) for cell in column[:100]]
-        return (
-            None in numbers
-            and 2 * numbers.count(None) > np.isfinite(np.array(numbers, float)).sum()
-        )
-
-    def numbers(self, positions: Sequence[int]) -> FloatArray:
-        """Return columns as a matrix, or name the first cell that holds no number."""
-        if positions[0] < self.levels:
-            raise ValueError(f"The values cannot be the index, {self.describe(positions[:1])}.")
-        whole = list(positions) == list(range(self.levels, len(self.names)))
-        block = self.frame if whole else self.frame.iloc[:, np.array(positions) - self.levels]
+    def numbers(self, columns: Sequence[Column]) -> FloatArray:
+        """Return columns as a new matrix, or name the first cell that holds no number."""
+        if any(column.is_index for column in columns):
+            raise ValueError("The values cannot be in the index: use .reset_index() first.")
+        block = self.frame.iloc[:, [column.position for column in columns]]
         plain = np.array([dtype.kind in "iufb" for dtype in block.dtypes])
         if plain.all():
             return block.to_numpy(np.float64, na_value=np.nan, copy=True)
         matrix = np.empty(block.shape)
         matrix[:, plain] = block.iloc[:, plain].to_numpy(np.float64, na_value=np.nan)
         for at in np.flatnonzero(~plain):
-            codes, cells = pd.factorize(block.iloc[:, at], use_na_sentinel=False)
-            numbers = [read_number(cell, self.decimal) for cell in cells.tolist()]
+            codes, cells = columns[at].factors
+            numbers = [read_number(cell, self.decimal) for cell in cells]
             if None in numbers:
                 odd = numbers.index(None)
-                where = self.place(int(np.argmax(codes == odd)), positions[at])
-                raise ValueError(
-                    f"{cells[odd]!r} in {where} is not a number. Correct it, make it NA if it is "
-                    "missing, or leave the column out with ignore=."
+                other = {".": ",", ",": "."}[self.decimal]
+                marked = self.from_file and read_number(cells[odd], other) is not None
+                raise UnclearTable(
+                    f"{cells[odd]!r} in {self.row(np.argmax(codes == odd).item())}, column "
+                    f"{columns[at].key!r} is not a number. Correct it, or make it NA if missing.",
+                    *[{"decimal": other}] * marked,
                 )
             matrix[:, at] = np.array(numbers)[codes]
         return matrix
+
+
+def keys(columns: Sequence[Column]) -> str:
+    """List columns in a message."""
+    return listing([column.key for column in columns])

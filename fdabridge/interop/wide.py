@@ -1,184 +1,144 @@
 """Tables with one curve in each row, or in each column."""
 
-import datetime
 import re
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from fdabridge._utils.checks import FloatArray
 from fdabridge.data import FunctionalData, Names
-from fdabridge.interop.dates import is_month
-from fdabridge.interop.layout import first_column, is_axis, split_header, without_row_numbers
-from fdabridge.interop.points import is_monotonic
-from fdabridge.interop.table import Table
-from fdabridge.interop.words import is_unnamed, listing, names_axis, names_curves, own_name
+from fdabridge.data.combined import combine
+from fdabridge.interop.advice import UnclearTable, listing
+from fdabridge.interop.cycles import unwrapped
+from fdabridge.interop.layout import header
+from fdabridge.interop.sides import Side
+from fdabridge.interop.table import Column, Reading, Table, as_labels
+from fdabridge.interop.words import CURVE, POINT, VARIABLE, names_axis, own_name
 from fdabridge.spaces import Grid, ProductGrid
 
-#: The column, or level of the columns, that tells the variables of one curve apart.
-VARIABLE = "variable"
-#: What we call the column of labels when the curves have no word for it.
-CURVE = "curve"
+_SUMMARY = re.compile(r"(?i)\W*((grand )?totals?|sum|all|mean|average)?\W*")
 
 
-def from_rows(table: Table) -> FunctionalData:
+def from_rows(table: Table, reading: Reading) -> Any:
     """Read a table whose rows are curves and whose header holds the points."""
-    if isinstance(table.frame.columns, pd.MultiIndex):
-        return _from_levels(table)
-    stubs, series = split_header(table)
-    if not series:
-        raise ValueError(f"None of the columns {table.describe(table.used)} holds values.")
-    variable = next((at for at in stubs[1:] if str(table.names[at]).lower() == VARIABLE), None)
-    labels, sample = _row_labels(table, [at for at in stubs if at != variable])
-    points, affix = _points(table, table.header(series), stubs)
-    names = Names(argument=own_name(table.frame.columns.name) or affix, sample=sample)
-    values = table.numbers(series)
-    if variable is not None:
-        values, labels, variables = _stack(values, labels, table.labels(variable))
-        names = names._replace(variables=variables)
-    return FunctionalData(values, Grid(points), labels, names=names, copy=False)
+    grid, affix = _grid(table, header(table, reading.value))
+    sample = own_name(reading.id[0].name, CURVE) if len(reading.id) == 1 else None
+    names = Names(own_name(table.frame.columns.name) or affix, sample=sample)
+    values, labels = table.numbers(reading.value), row_labels(reading.id)
+    if not reading.variable:
+        if labels is not None and not reading.id[0].role and _summarises(values, labels[-1]):
+            raise table.without_row(-1, f"({labels[-1]!r}) seems to add up the others.")
+        return FunctionalData(values, grid, labels, names=names, copy=False)
+    codes, kinds = reading.variable[0].factors
+    whole = FunctionalData(values, grid, labels, names=names, copy=False)
+    parts = {str(kind): whole[codes == at] for at, kind in enumerate(kinds)}
+    joined: Any = combine(parts)
+    if table.options.variable is not None:
+        return joined
+    stacked = np.stack([joined.variable(name).coefs for name in parts], axis=-1)
+    names = names._replace(variables=tuple(parts))
+    return FunctionalData(stacked, whole.space, joined.labels, names=names, copy=False)
 
 
-def _row_labels(table: Table, stubs: list[int]) -> tuple[Any, str | None]:
-    chosen = table.find_all(table.hints.id)
-    stubs = [at for at in without_row_numbers(table, stubs) if at not in chosen]
-    if chosen:
-        stubs = [at for at in stubs if at >= table.levels and not is_unnamed(table.names[at])]
-    else:
-        chosen = [at for at in stubs if at < table.levels] or [
-            at for at in stubs if _holds_labels(table, at)
-        ][:1]
-    if others := [at for at in stubs if at not in chosen]:
-        raise ValueError(
-            f"Beside the curves there are columns that are not points: {table.describe(others)}. "
-            "Leave them out with ignore=, choose the labels with id=, or give all the points=."
-        )
-    if len(chosen) != 1:
-        return list(zip(*map(table.labels, chosen), strict=True)) or None, None
-    sample = own_name(table.names[chosen[0]])
-    return table.labels(chosen[0]), None if sample == CURVE else sample
-
-
-def _holds_labels(table: Table, position: int) -> bool:
-    name, labels = table.names[position], table.labels(position)
-    if is_unnamed(name) or names_curves(name) or names_axis(name) or table.is_text(position):
-        return True
-    return labels.dtype.kind in "iu" and len(labels) > 3 and is_monotonic(labels)
-
-
-def _points(table: Table, labels: pd.Index, stubs: list[int]) -> tuple[Any, str | None]:
-    """Return the points of an axis, and what its labels call them."""
-    given = table.hints.points
-    if given is not None:
-        if np.shape(given) != (len(labels),):
-            raise ValueError(
-                f"The curves have {len(labels)} values each ({listing(labels, 3)}), but "
-                f"{np.size(given)} points were given."
-            )
-        return given, None
-    points = table.read(labels)
-    unclear = points is None or (points.affix and not points.is_measured)
-    if unclear and any(is_axis(table, at) for at in stubs[:1]) and not table.from_file:
-        raise ValueError(
-            f"The table seems transposed: its index holds points, and its columns, "
-            f'{listing(labels, 3)}, do not. Transpose it, or give layout="columns" or points=.'
-        )
-    if points is not None:
-        values = points.values
-        if (
-            isinstance(values[0], datetime.time)
-            and values[-1] < values[0]
-            and np.sum(values[1:] < values[:-1]) == 1
-        ):
-            raise ValueError(
-                f"The times run past midnight, from {values[0]} to {values[-1]}, and would be put "
-                "out of order. Add their dates, or give points=, such as hours from the start."
-            )
-        return values, points.affix if names_axis(points.affix) else None
-    texts = [str(label) for label in labels]
-    if any(re.search(r"\d", text) or is_month(text) for text in texts):
-        raise unreadable_points(table, texts, "or give points=")
-    return np.arange(1.0, len(labels) + 1), None
-
-
-def unreadable_points(table: Table, texts: list[str], remedy: str) -> ValueError:
-    """Explain that labels are no points, and show the first that is spelled unlike the others."""
-    shapes = pd.Index([re.sub(r"[-+]?\d+([.,]\d+)?", "0", text) for text in texts])
-    odd = texts[int(np.argmax(shapes != shapes.value_counts().index[0]))]
-    return ValueError(
-        f"{odd!r}, among {listing(texts, 3)}, is not a number or a date spelled like the others. "
-        f"Correct it, say how dates are spelled with date_format=, {remedy}."
-    )
-
-
-def _stack(values: Any, labels: Any, variables: pd.Index) -> tuple[Any, Any, tuple[str, ...]]:
-    """Join the rows of each curve's variables."""
-    which, names = pd.factorize(variables, use_na_sentinel=False)
-    rows = [np.flatnonzero(which == at) for at in range(len(names))]
-    labels = pd.Index(labels, tupleize_cols=False)
-    first = labels[rows[0]]
-    for at, own in enumerate(rows):
-        if not labels[own].equals(first):
-            if len(own) != len(first) or not first.is_unique or set(labels[own]) != set(first):
-                raise ValueError(
-                    f"The variables {names[0]!r} and {names[at]!r} are given for different "
-                    "curves. Each curve needs one row for each variable."
-                )
-            rows[at] = own[labels[own].get_indexer(first)]
-    return np.stack([values[own] for own in rows], axis=-1), first, tuple(map(str, names))
-
-
-def _from_levels(table: Table) -> FunctionalData:
-    """Read columns of (variable, point), (point, point) or (variable, point, point)."""
-    frame = table.frame
-    columns = frame.columns.remove_unused_levels()
-    levels = [columns.unique(at) for at in range(columns.nlevels)]
-    axes = [None if level.name == VARIABLE else table.read(level) for level in levels]
-    axes = [axis if axis and (axis.is_measured or not axis.affix) else None for axis in axes]
-    order = sorted(range(len(axes)), key=lambda at: axes[at] is None)
-    grids = [Grid(axis.values) for axis in axes if axis]
-    if not grids or len(grids) > 2 or len(axes) > len(grids) + 1 or not columns.is_unique:
-        raise ValueError(
-            "Columns with several levels must be distinct, with one or two levels of points and "
-            "at most one of variables."
-        )
-    where = columns.get_indexer(pd.MultiIndex.from_product(levels))
-    if (where < 0).any():
-        raise ValueError("The columns do not hold every point for every variable.")
-    values = table.numbers(range(table.levels, len(table.names)))[:, where]
-    values = values.reshape(-1, *map(len, levels)).transpose(0, *(at + 1 for at in order))
-    labels, sample = _row_labels(table, list(range(table.levels)))
-    variables = tuple(map(str, levels[order[-1]])) if len(axes) > len(grids) else None
-    argument = own_name(levels[order[0]].name) if len(grids) == 1 else None
-    names = Names(argument=argument, sample=sample, variables=variables)
-    space = grids[0] if len(grids) == 1 else ProductGrid(*grids)
-    return FunctionalData(values, space, labels, names=names, copy=False)
-
-
-def from_columns(table: Table) -> FunctionalData:
+def from_columns(table: Table, reading: Reading) -> FunctionalData:
     """Read a table whose columns are curves, as in R's fda, beside one column of points."""
-    hints = table.hints
-    first = (table.find_all(hints.time) or [first_column(table)])[0]
-    name = table.names[first]
-    has_axis = (
-        hints.time is not None
-        or first < table.levels
-        or is_unnamed(name)
-        or table.is_text(first)
-        or (names_axis(name) and not re.search(r"\d", str(name)))
-    )
-    if not has_axis and hints.points is None and is_monotonic(table.numbers([first])[:, 0]):
-        raise ValueError(
-            f"The column {name!r} may hold the points or a curve. Give time={name!r} if it holds "
-            "the points, or else give points=."
+    values, labels = table.numbers(reading.value).T, header(table, reading.value)
+    side = reading.time[0].labels if reading.time else pd.RangeIndex(1, len(table.frame) + 1)
+    if not any(column.role for column in reading.time):
+        if _summarises(values.T, side[-1]):
+            raise table.without_row(-1, f"({side[-1]!r}) seems to add up the others.")
+        if _summarises(values, labels[-1]):
+            reason = f"The column {labels[-1]!r} seems to add up the others."
+            raise UnclearTable(reason, {"ignore": [reading.value[-1].key]})
+    grid, affix = _grid(table, side)
+    argument = own_name(reading.time[0].name, POINT) if reading.time else None
+    names = Names(argument or affix, sample=own_name(table.frame.columns.name))
+    labels = as_labels(labels) if table.from_file else labels
+    return FunctionalData(np.ascontiguousarray(values), grid, labels, names=names, copy=False)
+
+
+def row_labels(columns: list[Column], rows: Any = slice(None)) -> pd.Index | None:
+    """Return the labels of some rows: tuples, if several columns make them."""
+    parts = [column.factors[1][column.factors[0][rows]] for column in columns]
+    if len(parts) > 1:
+        return pd.MultiIndex.from_arrays(parts).to_flat_index()
+    return parts[0] if parts else None
+
+
+def _summarises(values: FloatArray, label: Any) -> bool:
+    """Tell whether the last row is the sum of the others or, if its label says so, their mean."""
+    named = isinstance(label, str) and bool(_SUMMARY.fullmatch(label))
+    if len(values) < (3 if named else 6) or not isinstance(label, str):
+        return False
+    last, seen = values[-1], np.isfinite(values[-1])
+    with np.errstate(all="ignore"):
+        total = values[:-1].sum(axis=0)
+        for at in np.flatnonzero(np.isnan(total)):
+            total[at] = np.nansum(values[:-1, at])
+        guesses = [total, total / (len(values) - 1)][: 1 + named]
+        return bool(last[seen].any()) and any(
+            np.allclose(one[seen], last[seen], 5e-3 if named else 1e-6, 0) for one in guesses
         )
-    others = [at for at in table.used if at >= table.levels and not (has_axis and at == first)]
-    curves = [at for at in others if at > first or not is_unnamed(table.names[at])]
-    if not curves:
-        raise ValueError(f"There is no curve beside the column {table.describe([first])}.")
-    side = table.column(first) if has_axis else pd.RangeIndex(1, len(table.frame) + 1)
-    points, affix = _points(table, side, [])
-    argument = (own_name(name) if has_axis else None) or affix
-    names = Names(argument=argument, sample=own_name(table.frame.columns.name))
-    values = np.ascontiguousarray(table.numbers(curves).T)
-    return FunctionalData(values, Grid(points), table.header(curves), names=names, copy=False)
+
+
+def _grid(table: Table, labels: pd.Index) -> tuple[Grid, str | None]:
+    """Return the points of an axis, and what its labels call them."""
+    options, count = table.options, len(labels)
+    if options.points is not None:
+        if np.shape(options.points) != (count,):
+            raise ValueError(
+                f"The curves have {count} values each ({listing(labels, 3)}), but "
+                f"{np.size(options.points)} points were given."
+            )
+        return Grid(options.points), None
+    if points := table.read(labels):
+        values = unwrapped(points, options.start, np.arange(count), np.zeros(count, np.intp))
+        return Grid(values), points.affix if names_axis(points.affix) else None
+    if any(re.search(r"\d", str(label)) for label in labels):
+        raise UnclearTable(
+            f"{unreadable_points(table, labels)} Or give the points.",
+            {"points": range(1, count + 1)},
+        )
+    return Grid(np.arange(1.0, count + 1)), None
+
+
+def unreadable_points(table: Table, labels: pd.Index) -> str:
+    """Explain that labels are no points, and show the first that is spelled unlike the others."""
+    texts, spelling = list(map(str, labels)), table.options.date_format
+    shapes = pd.Index([re.sub(r"[-+]?\d+([.,]\d+)?", "0", text) for text in texts])
+    odd = texts[np.argmax(shapes != shapes.value_counts().index[0])]
+    if spelling:
+        odd = next((text for text in texts if not table.read([text])), odd)
+        return f'{odd!r} is not a date as date_format="{spelling}" spells it.'
+    return (
+        f"{odd!r}, among {listing(texts, 3)}, is not a number or a date spelled like the others. "
+        "Correct it, or say how dates are spelled with date_format=."
+    )
+
+
+def from_levels(table: Table) -> FunctionalData:
+    """Read columns of (variable, point), (point, point) or (variable, point, point)."""
+    values = [column for column in table.columns if not column.is_index]
+    columns = table.frame.columns[[column.position for column in values]]
+    levels = [columns.unique(at) for at in range(columns.nlevels)]
+    sides = [Side(level, level.name) for level in levels]
+    axes = [s.points and s.name != VARIABLE and (s.named or not s.affix) for s in sides]
+    order = sorted(range(len(axes)), key=lambda at: not axes[at])
+    grids = [_grid(table, level)[0] for level, axis in zip(levels, axes, strict=True) if axis]
+    full = columns.is_unique and len(columns) == np.prod([len(level) for level in levels])
+    if not (full and 0 < len(grids) <= 2 and len(axes) <= len(grids) + 1):
+        raise ValueError(
+            "Columns with several levels must hold every point once for every variable, with one "
+            "or two levels of points and at most one of variables."
+        )
+    matrix = table.numbers(values)[:, columns.get_indexer(pd.MultiIndex.from_product(levels))]
+    matrix = matrix.reshape(-1, *map(len, levels)).transpose(0, *(at + 1 for at in order))
+    identity = [column for column in table.columns if column.is_index]
+    names = Names(
+        argument=own_name(levels[order[0]].name) if len(grids) == 1 else None,
+        sample=own_name(table.frame.index.name),
+        variables=tuple(map(str, levels[order[-1]])) if len(axes) > len(grids) else None,
+    )
+    space = grids[0] if len(grids) == 1 else ProductGrid(*grids)
+    return FunctionalData(matrix, space, row_labels(identity), names=names, copy=False)

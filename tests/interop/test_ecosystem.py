@@ -3,8 +3,10 @@ import pandas as pd
 import pytest
 
 import fdabridge as fb
-from benchmarks.surfaces import smooth_functions, sphere
+from fdabridge.estimators.inputs import read_input
+from fdabridge.interop.inputs import read_curves
 from tests.oracles import assert_close
+from tests.surfaces import smooth_functions, sphere
 
 RNG = np.random.default_rng(0)
 SAMPLES = {
@@ -22,8 +24,11 @@ SAMPLES = {
 
 
 def assert_same(found, expected):
-    assert np.array_equal(found.coefs, expected.coefs)
-    assert (found.space, list(found.labels)) == (expected.space, list(expected.labels))
+    for at in range(expected.n_variables):
+        assert np.array_equal(found.variable(at).coefs, expected.variable(at).coefs)
+        # A table has no place for a grid's limits.
+        assert found.variable(at).space.matches(expected.space)
+    assert list(found.labels) == list(expected.labels)
     assert found.names.variables == expected.names.variables
 
 
@@ -68,6 +73,104 @@ def test_scikit_fda_holds_the_same_functions(space):
     theirs = fb.interop.to_skfda(data)
     assert_close(theirs(points), data(points))
     assert_close(fb.interop.from_skfda(theirs)(points), data(points))
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("degree", [1, 2, 3, 5])
+def test_scikit_fdas_domain_and_interpolation_are_kept(degree):
+    skfda = pytest.importorskip("skfda")
+    spline = skfda.representation.interpolation.SplineInterpolation
+    points, between = [1, 2, 2.5, 4, 6, 7, 9], np.linspace(1, 9, 30)
+    theirs = skfda.FDataGrid(
+        RNG.normal(size=(3, 7)), points, domain_range=(0, 10), interpolation=spline(degree)
+    )
+    ours = fb.interop.from_skfda(theirs)
+    assert_close(ours(between), theirs(between)[..., 0])
+    assert fb.interop.to_skfda(ours).domain_range == ((0, 10),)
+    assert_close(fb.FPCA(2).fit_transform(theirs), fb.fpca(ours, 2).scores)
+    with pytest.raises(ValueError, match="no counterpart"):
+        fb.interop.from_skfda(theirs.copy(interpolation=spline(3, monotone=True)))
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_scikit_fdas_surfaces():
+    pytest.importorskip("skfda")
+    space = fb.ProductGrid(fb.Grid([0.5, 1], limits=(0, 2)), [1, 2, 4, 8])
+    data = SAMPLES["surfaces"].with_coefs(SAMPLES["surfaces"].coefs, space)
+    back = fb.interop.from_skfda(fb.interop.to_skfda(data))
+    assert back.space == space
+    assert np.array_equal(back.coefs, data.coefs)
+
+
+def containers(frame):
+    import polars
+    import pyarrow
+
+    yield frame
+    yield polars.from_pandas(frame)
+    yield polars.from_pandas(frame).lazy()
+    yield pyarrow.Table.from_pandas(frame)
+
+
+@pytest.mark.parametrize("layout", ["rows", "long"])
+def test_every_librarys_table_gives_the_same_fit(layout):
+    data = SAMPLES["growth"]
+    frame, expected = fb.to_pandas(data, layout), fb.fpca(data, 2)
+    frame = frame.rename(columns=str).reset_index(drop=layout == "long")
+    for table in containers(frame):
+        assert_same(fb.from_pandas(table), data)
+        assert_close(fb.FPCA(2).fit(table).transform(table), expected.scores)
+        assert_close(fb.fpca(table, 2).eigenvalues, expected.eigenvalues)
+
+
+def test_the_dimensions_of_a_dataarray():
+    import xarray
+
+    data = SAMPLES["growth"]
+    array = fb.interop.to_xarray(data).rename({"Child": "Kind", "Age (years)": "Alter"})
+    for turned in (array, array.T):
+        assert_close(fb.FPCA(2).fit_transform(turned), fb.fpca(data, 2).scores)
+    assert np.shares_memory(read_curves(array).coefs, array.data)
+    assert len(fb.interop.from_xarray(array[0])) == 1
+    both = fb.interop.from_xarray(xarray.Dataset({"cm": array, "m": array / 100}))
+    assert_close(both.variable("m").coefs, data.coefs / 100)
+
+    years = xarray.DataArray(np.ones((12, 20)), {"month": range(1, 13), "year": range(2001, 2021)})
+    for read in (fb.interop.from_xarray, fb.FPCA().fit):
+        with pytest.raises(ValueError, match=r"from_xarray\(array, sample='year'\)"):
+            read(years)
+    for options in ({"sample": "year"}, {"point": "month"}):
+        assert fb.interop.from_xarray(years, **options).shape == (20, 12)
+    assert list(read_curves(xarray.DataArray(np.ones((5, 3)))).points) == [1, 2, 3]
+    with pytest.raises(ValueError, match="among the dimensions"):
+        fb.interop.from_xarray(years, "day")
+    with pytest.raises(ValueError, match="not numbers or dates"):
+        fb.interop.from_xarray(array, "Kind")
+
+
+def test_estimators_share_an_array_and_refuse_a_list_of_samples():
+    values, data = RNG.normal(size=(5, 4)), SAMPLES["growth"]
+    assert np.shares_memory(read_input(fb.FPCA(), values, reset=True).coefs, values)
+    both = fb.combine({"a": data, "b": fb.IrregularData.from_matrix(data)})
+    assert read_input(fb.SparseFPCA(), both, reset=True) is both
+    with pytest.raises(ValueError, match="combine"):
+        fb.FPCA().fit([data, data])
+
+
+def test_an_estimator_takes_rows_as_samples_but_not_against_the_evidence():
+    values = RNG.normal(size=(12, 3))
+    assert read_curves(pd.DataFrame(values, columns=list("abc"))).shape == (12, 3)
+    assert read_curves(pd.DataFrame(values, range(1, 13), [2001, 2002, 2003])).shape == (12, 3)
+    with pytest.raises(ValueError, match="transposed"):
+        read_curves(fb.to_pandas(SAMPLES["growth"], "columns"))
+    visits = {
+        "a": np.repeat([1, 2, 3], 4),
+        "b": [0, 1, 2, 5] * 3,
+        "c": values[:, 0],
+        "d": range(12),
+    }
+    with pytest.raises(ValueError, match="id='a', time='b', value='c'"):
+        read_curves(pd.DataFrame(visits))
 
 
 @pytest.mark.filterwarnings("ignore::DeprecationWarning")
