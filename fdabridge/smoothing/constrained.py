@@ -1,31 +1,37 @@
 """Positive curves, exp W, and monotone ones, β₀ + β₁∫exp W, with a penalty on W.
 
-Lambda is chosen by performance iteration (Gu, 1992): the model is linearised at the current fits,
-the linear problem's criterion picks a lambda, and the curves are refitted until the choice repeats.
+Lambda is judged at real fits, whose hat matrix is that of the model linearised there. For REML this
+is Laplace's approximation. Each fit starts from the one at the nearest lambda.
 """
 
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import reduce
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from fdabridge._utils.checks import FloatArray, IntArray
+from fdabridge._utils.checks import BoolArray, FloatArray, IntArray
 from fdabridge._utils.progress import progress
 from fdabridge._utils.threads import parallel_map
 from fdabridge.data import FunctionalData
 from fdabridge.data.irregular import IrregularData
 from fdabridge.data.labels import describe_curve
-from fdabridge.smoothing.equations import DenseEquations, spectral_terms
+from fdabridge.smoothing.equations import DenseEquations, terms_of_fit
 from fdabridge.smoothing.exp_integral import Exp, ExpIntegral
 from fdabridge.smoothing.exp_splines import exp_curves, exp_integral_curves
 from fdabridge.smoothing.gaps import CurveFits, probe_points
 from fdabridge.smoothing.linear import Request, gcv_of, require_no_infinity, require_sound
-from fdabridge.smoothing.newton import Problem, minimise
+from fdabridge.smoothing.newton import Minimum, Problem, minimise
 from fdabridge.smoothing.own_points import Coordinates, Observations, describe_fits, like_subjects
 from fdabridge.smoothing.result import SmoothResult
-from fdabridge.smoothing.search import LambdaSearch, Terms, criterion_values, spanning
+from fdabridge.smoothing.search import (
+    STEPS_A_DECADE,
+    LambdaSearch,
+    Terms,
+    criterion_values,
+    spanning,
+)
 from fdabridge.smoothing.shared_points import underdetermined
 from fdabridge.spaces import BSpline
 
@@ -34,7 +40,9 @@ Found = TypeVar("Found")
 #: The sign of β₁ that each monotone constraint asks for. 0 lets each curve's values decide.
 DIRECTIONS = {"monotone": 0, "increasing": 1, "decreasing": -1}
 # The relative tolerances of the last fit, and of those on the way to it.
-TOLERANCE, ROUGH_TOLERANCE = 1e-10, 1e-3
+TOLERANCE, ROUGH_TOLERANCE = 1e-10, 1e-4
+# A search goes no further for a smaller relative gain than this.
+LEAST_GAIN = 1e-5
 # Each fit starts from one whose lambda was at most this many times larger or smaller.
 LARGEST_MOVE = 100.0
 # Curves times points times coefficients in one batch.
@@ -180,22 +188,35 @@ class ShapedSample:
 
     def refit(self, lam: float, tolerance: float) -> None:
         """Move the parameters to their best for a lambda."""
-        stiffness = lam * self.roughness
-        self.parameters, self.converged = self.gather(
-            lambda part: minimise(
-                self.problem(part), self.parameters[part], stiffness, self.width, tolerance
-            )
-        )
 
-    def terms(self, lams: FloatArray, pivot: float) -> Terms:
-        """Return the criteria's terms for the problem that is linearised at the current fits."""
+        def fit(part: IntArray) -> Minimum:
+            start, stiffness = self.parameters[part], lam * self.roughness
+            return minimise(self.problem(part), start, stiffness, self.width, tolerance)
+
+        self.parameters, self.converged = self.gather(fit)
+
+    def terms(self, lam: float) -> Terms:
+        """Return the criteria's terms for the current fits."""
 
         def own_terms(part: IntArray) -> Terms:
             batch = self.problem(part).linearised(self.parameters[part])
-            working = batch.values + batch.fitted(self.parameters[part] * (self.roughness > 0))
-            return spectral_terms(batch._replace(values=working), self.roughness, lams, pivot)
+            return terms_of_fit(batch, self.parameters[part], self.roughness, lam)
 
         return reduce(Terms.plus, self._each(own_terms))
+
+    def agrees_with(self, curves: FunctionalData) -> BoolArray:
+        """Tell which curves are what the fit took them for. A spike in W can hide from its nodes."""
+
+        def compare(part: IntArray) -> tuple[BoolArray]:
+            seen, problem = self._observations(part), self.problem(part)
+            residuals = self.start.signs[part, None] * problem.residuals(self.parameters[part])
+            misses = (seen.weights > 0) * np.abs(
+                seen.values - curves[part](seen.points) - residuals
+            )
+            sizes = np.ptp(seen.values, axis=1) + 1e-6 * np.abs(seen.values).max(axis=1) + 1e-50
+            return (misses.max(axis=1) <= 1e-3 * sizes,)
+
+        return self.gather(compare)[0]
 
     def fits(self, lam: float) -> CurveFits:
         """Return the record of the current fits, as far as their linearisation tells it."""
@@ -217,38 +238,65 @@ def _safe_log(sizes: FloatArray) -> FloatArray:
     return np.log(np.maximum(sizes, 1e-100))
 
 
-def _path(start: float, end: float, lowest: float) -> Iterator[float]:
-    """Yield the lambdas that lead down from one to another, without either."""
-    while (start := start / LARGEST_MOVE) > max(end, lowest):
-        yield start
+class Path:
+    """The fits of a sample at several lambdas, and the criterion at each."""
+
+    def __init__(self, sample: ShapedSample) -> None:
+        halving = sample.halving()
+        self.sample = sample
+        self.candidates = spanning(halving.min(), halving.max()) if halving.size else np.zeros(1)
+        self.errors: dict[float, float] = {}
+        self._parameters = {self.candidates[len(self.candidates) // 2]: sample.parameters}
+
+    def fit(self, lam: float, tolerance: float) -> None:
+        """Fit at a lambda. Rough fits are approached through smoother ones, past poor minima."""
+        goal = max(lam, self.candidates[0])
+        known = min(self._parameters, key=lambda other: max(other, goal) / (min(other, goal) or 1))
+        self.sample.parameters = self._parameters[known]
+        while known > 10 * goal:
+            self.sample.refit(known, ROUGH_TOLERANCE)
+            known /= LARGEST_MOVE
+        self.sample.refit(lam, tolerance)
+        self._parameters[lam] = self.sample.parameters
+
+    def error(self, lam: float) -> float:
+        """Return the criterion at a lambda."""
+        if lam not in self.errors:
+            self.fit(lam, ROUGH_TOLERANCE)
+            criterion = self.sample.request.criterion
+            self.errors[lam] = criterion_values(criterion, [self.sample.terms(lam)])[0]
+        return self.errors[lam]
+
+    def explore(self) -> None:
+        """Go out from the middle by decades, until two bring no gain; then close in on the best."""
+        lams = self.candidates
+        best = middle = len(lams) // 2
+        self.error(lams[best])
+        for direction in (-STEPS_A_DECADE, STEPS_A_DECADE):
+            at = middle + direction
+            while 0 <= at < len(lams) and abs(at - best) <= 2 * STEPS_A_DECADE:
+                if self.error(lams[at]) < self.error(lams[best]) * (1 - LEAST_GAIN):
+                    best = at
+                at += direction
+        for stride in (STEPS_A_DECADE // 2, STEPS_A_DECADE // 4):
+            near = np.clip([best, best - stride, best + stride], 0, len(lams) - 1)
+            best = min(near, key=lambda at: self.error(lams[at]))
 
 
 def _settle(sample: ShapedSample) -> tuple[float, LambdaSearch | None]:
-    """Fit at the lambda that was asked for, or find one, coming from smoother fits."""
-    asked, criterion, halving = sample.request.lams, sample.request.criterion, sample.halving()
-    whole = spanning(halving.min(), halving.max()) if halving.size else np.zeros(1)
-    lam, search = whole[len(whole) // 2], None
-    if isinstance(asked, float):
-        best = asked
-        lam *= LARGEST_MOVE
-    else:
-        lams, visited = whole if asked is None else asked, set()
-        # The candidates are finite, so the search must come back to one.
-        while True:
-            visited.add(lam)
-            sample.refit(lam, ROUGH_TOLERANCE)
-            errors = criterion_values(criterion, [sample.terms(lams, lam or 1.0)])
-            search = LambdaSearch(lams, errors, criterion)
-            best = search.best
-            near = whole[np.abs(np.log((whole + 1e-300) / (lam + 1e-300))) <= np.log(LARGEST_MOVE)]
-            following = near[np.abs(near - best).argmin()]
-            if following in visited:
-                break
-            lam = following
-    for between in _path(lam, best, whole[0]):
-        sample.refit(between, ROUGH_TOLERANCE)
-    sample.refit(best, TOLERANCE)
-    return best, search
+    """Fit at the lambda that was asked for, or at the best one."""
+    asked, path, search = sample.request.lams, Path(sample), None
+    if not isinstance(asked, float):
+        if asked is None:
+            path.explore()
+        lams = np.array(sorted(path.errors)) if asked is None else asked
+        errors = {lam: path.error(lam) for lam in sorted(lams, reverse=True)}
+        search = LambdaSearch(
+            lams, np.array([errors[lam] for lam in lams]), sample.request.criterion
+        )
+        asked = search.best
+    path.fit(asked, TOLERANCE)
+    return asked, search
 
 
 class ShapedFit(NamedTuple):
@@ -278,7 +326,6 @@ def fit_shaped(request: Request, constraint: str, covariates: FloatArray | None)
     lam, search = _settle(sample)
     fits = sample.fits(lam)
     require_sound(fits, np.count_nonzero(sample.roughness == 0), data, request, lam)
-    _name_unconverged(sample)
     beta, scale, theta = np.hsplit(
         fits.coefs, [sample.n_linear, sample.n_linear + sample.own_scale]
     )
@@ -292,8 +339,12 @@ def fit_shaped(request: Request, constraint: str, covariates: FloatArray | None)
         slopes = sample.start.signs * np.exp(logs)
         intercepts = beta[:, 0] if covariates is None else np.zeros(len(data))
     latent = FunctionalData(coefs, basis, data.labels, names=data.names._replace(value="W"))
+    curves = shaped_curves(latent, intercepts, slopes).replace(names=data.names)
+    if covariates is None:
+        sample.converged &= sample.agrees_with(curves)
+    _name_unconverged(sample)
     result = SmoothResult(
-        shaped_curves(latent, intercepts, slopes).replace(names=data.names),
+        curves,
         float(lam),
         fits.df,
         gcv_of(fits.errors, fits.counts, fits.df),

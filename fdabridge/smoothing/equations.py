@@ -116,6 +116,23 @@ def spectral_terms(batch: Batch, roughness: FloatArray, lams: FloatArray, pivot:
     )
 
 
+def terms_of_fit(batch: Batch, coefs: FloatArray, roughness: FloatArray, lam: float) -> Terms:
+    """Return the criteria's terms at one lambda, for fits whose residuals the batch holds."""
+    products = (batch.design.mT * batch.weights[:, None]) @ batch.design
+    matrices, scales = balanced(products, lam * roughness)
+    free = roughness == 0
+    # det⁺(I − H) = det(λP₊) det(NᵀWN) / det(AᵀWA + λP), where N holds the free functions.
+    with np.errstate(divide="ignore"):
+        log_det = np.log(lam * roughness[~free] * scales[:, ~free] ** 2).sum()
+    log_det += np.linalg.slogdet(matrices[:, free][:, :, free]).logabsdet.sum()
+    log_det -= np.linalg.slogdet(matrices).logabsdet.sum()
+    df = np.vdot(np.linalg.inv(matrices) * scales[:, :, None] * scales[:, None, :], products)
+    errors, count = np.vdot(batch.weights, batch.values**2), np.count_nonzero(batch.weights)
+    penalised = errors + lam * (coefs**2 @ roughness).sum()
+    each = np.array([[errors], [penalised], [count - df], [log_det]])
+    return Terms(*each, count=count, contrasts=count - free.sum() * len(coefs))
+
+
 class DenseEquations:
     """The inverted equations of a batch, under the penalty diag(``stiffness``) = λP."""
 

@@ -11,10 +11,15 @@ import numpy as np
 
 from fdabridge._utils.checks import FloatArray, IntArray
 from fdabridge.spaces import IntervalSpace
-from fdabridge.spaces.integrals import gauss_legendre
 
-# A rule with this many nodes has seven digits right while W changes by 4 within a cell.
-NODES = 5
+# Lobatto's rule on [0, 1] has six digits right while W changes by 4 within a cell. Unlike Gauss's
+# it has nodes at the ends, where an optimiser would otherwise hide a spike.
+NODES = 6
+_LEGENDRE = np.polynomial.Legendre.basis(NODES - 1, domain=(0, 1))
+_NODES = np.concatenate([[0.0], _LEGENDRE.deriv().roots().real, [1.0]])
+_WEIGHTS = 1 / (NODES * (NODES - 1) * _LEGENDRE(_NODES) ** 2)
+# Nodes stay just inside their cell, so that a W with jumps is taken from the right side.
+_NODES = _NODES.clip(1e-11, 1 - 1e-11)
 FEWEST_CELLS = 32
 LARGEST_EXPONENT = 300.0
 
@@ -86,11 +91,10 @@ class ExpIntegral:
             ends = np.hstack([np.broadcast_to(fixed, (len(given), len(fixed))), given])
             self._places = np.argsort(np.argsort(ends, kind="stable"))[:, len(fixed) :]
             ends.sort()
-        nodes, weights = gauss_legendre(np.array([0.0, 1.0]), NODES)
         widths = np.diff(ends)[..., None]
         shape = (*given.shape[:-1], -1)
-        self._weights = (widths * weights).reshape(shape)
-        nodes = (ends[..., :-1, None] + widths * nodes).reshape(shape)
+        self._weights = (widths * _WEIGHTS).reshape(shape)
+        nodes = (ends[..., :-1, None] + widths * _NODES).reshape(shape)
         self._integrand = Exp(nodes, features or partial(_basis_values, basis))
 
     def _masses(self, coefs: FloatArray, rows: Rows) -> FloatArray:

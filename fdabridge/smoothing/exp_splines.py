@@ -15,13 +15,15 @@ from fdabridge.spaces import BSpline, IntervalSpace
 from fdabridge.spaces.integrals import gauss_legendre
 
 # The splines that stand for exp W: their order, and their error as a share of its largest value.
-SPLINE_ORDER, SPLINE_ERROR = 6, 1e-6
+SPLINE_ORDER, SPLINE_ERROR = 6, 3e-6
 MOST_BISECTIONS = 12
+# As a share of the greatest, the least slope: enough that rounding never turns it round.
+LEAST_SLOPE = 1e-9
 
 
 def _first_space(basis: IntervalSpace) -> BSpline:
     """Return splines on finer knots, which have kinks wherever the basis has."""
-    inner = cell_ends(basis, 4)[1:-1]
+    inner = cell_ends(basis, 6)[1:-1]
     order = SPLINE_ORDER
     if basis.degree is not None and len(basis.breaks()) > 2:
         order = max(order, basis.degree + 1)
@@ -95,6 +97,7 @@ def exp_integral_curves(latent: FunctionalData, space: BSpline | None = None) ->
     windows = _knot_windows(lower)
     areas = (windows[:, -1] - windows[:, 0]) / lower.order
     coefs = np.zeros((len(rates), lower.size + 1, *rates.shape[2:]))
-    np.cumsum(np.einsum("ij...,j->ij...", rates.coefs, areas), axis=1, out=coefs[:, 1:])
+    slopes = np.maximum(rates.coefs, LEAST_SLOPE * rates.coefs.max(axis=1, keepdims=True))
+    np.cumsum(np.einsum("ij...,j->ij...", slopes, areas), axis=1, out=coefs[:, 1:])
     higher = BSpline(lower.domain, order=lower.order + 1, knots=lower.knots)
     return latent.adopt(coefs, higher.with_clock(lower.clock))
