@@ -5,11 +5,14 @@ Monotone curves and warps are both made of h. The integral starts where W's doma
 
 from collections.abc import Callable
 from functools import partial
-from math import ceil
+from math import ceil, comb
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from fdabridge._utils.blocks import map_rows
 from fdabridge._utils.checks import FloatArray, IntArray
+from fdabridge.data import FunctionalData
 from fdabridge.spaces import IntervalSpace
 
 # Lobatto's rule on [0, 1] has six digits right while W changes by 4 within a cell. Unlike Gauss's
@@ -80,9 +83,13 @@ class ExpIntegral:
     """∫exp W up to points that the curves share, or up to their own. The methods are `Exp`'s."""
 
     def __init__(
-        self, basis: IntervalSpace, points: FloatArray, features: Features | None = None
+        self,
+        basis: IntervalSpace,
+        points: FloatArray,
+        features: Features | None = None,
+        cells_a_piece: int = 2,
     ) -> None:
-        fixed = cell_ends(basis, 2)
+        fixed = cell_ends(basis, cells_a_piece)
         given = basis.inside(np.ravel(points)).reshape(np.shape(points))
         if given.ndim == 1:
             ends = np.union1d(fixed, given)
@@ -136,3 +143,23 @@ class ExpIntegral:
         # A cell counts towards every point that comes after it.
         later = np.cumsum(at_ends[:, :0:-1], axis=1)[:, ::-1]
         return self._integrand.curvature(coefs, weights * np.repeat(later, NODES, axis=1), rows)
+
+
+def exp_integral(latent: FunctionalData, points: ArrayLike) -> FloatArray:
+    """Return the values of ∫exp W, to about twelve digits, shaped as those of W."""
+    basis = latent.space
+    assert isinstance(basis, IntervalSpace)
+    inside = basis.inside(points)
+    integral = ExpIntegral(basis, inside, cells_a_piece=16)
+    variables = latent.direct_sum.split(latent.rows)
+    values = np.stack([map_rows(integral.values, own, inside.shape) for own in variables], axis=-1)
+    return values.reshape(len(latent), len(inside), *latent.shape[2:])
+
+
+def exp_derivative(latent: FunctionalData, points: ArrayLike, order: int) -> FloatArray:
+    """Return the values of a derivative of exp W, by Leibniz's rule for (exp W)′ = W′ exp W."""
+    of_w = [latent(points, k) for k in range(order + 1)]
+    found = [np.exp(of_w[0])]
+    for n in range(order):
+        found.append(np.sum([comb(n, k) * of_w[k + 1] * found[n - k] for k in range(n + 1)], 0))
+    return found[-1]

@@ -37,7 +37,7 @@ class CurveFits(NamedTuple):
 
     def table(self) -> FloatArray:
         """Return one row a curve."""
-        return np.column_stack(self)
+        return np.concatenate([self.coefs, np.stack(self[1:], axis=1)], axis=1)
 
     @classmethod
     def row_shape(cls, size: int) -> tuple[int]:

@@ -4,6 +4,7 @@
 from fdabridge.r.mapping import (  # noqa: F401
     bases,
     bifd,
+    constrained,
     curves,
     fd,
     fdata,

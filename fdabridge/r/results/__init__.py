@@ -1,6 +1,7 @@
 """What R's functions return. Each class is the same whether R or ``compat`` computed it."""
 
 from fdabridge.r.results.base import RESULTS, RResult
+from fdabridge.r.results.constrained import MonFd, PosFd
 from fdabridge.r.results.depth import Depth
 from fdabridge.r.results.fd_smooth import FdSmooth
 from fdabridge.r.results.fdata_comp import FdataComp
@@ -16,8 +17,10 @@ __all__ = [
     "FdSmooth",
     "FdataComp",
     "LandmarkReg",
+    "MonFd",
     "OptimBasis",
     "PcaFd",
+    "PosFd",
     "RResult",
     "RegisterFd",
 ]
