@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 import fdabridge as fb
-from benchmarks.sparse_designs import DESIGNS, thinned_medflies
+from tests.latent.designs import DESIGNS, thinned_medflies
 from fdabridge.comparison.measures import table
 
 REFERENCE = Path(__file__).parents[1] / "r_reference" / "sparse"

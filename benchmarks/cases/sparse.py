@@ -6,7 +6,7 @@ import numpy as np
 
 import fdabridge as fb
 from benchmarks.harness import Case, Peer, r_peer
-from benchmarks.sparse_designs import STANDARD
+from tests.latent.designs import STANDARD
 
 
 def fit(sample):

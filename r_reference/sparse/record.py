@@ -16,7 +16,7 @@ import numpy as np
 import pandas as pd
 
 import fdabridge as fb
-from benchmarks.sparse_designs import DESIGNS, thinned_medflies
+from tests.latent.designs import DESIGNS, thinned_medflies
 
 HERE = Path(__file__).parent
 RECORD = HERE / "fdapace.json"

@@ -6,7 +6,7 @@ from sklearn.model_selection import train_test_split
 
 import fdabridge as fb
 from benchmarks.sparse_accuracy import design_figures, medfly_errors, standard_figures
-from benchmarks.sparse_designs import DESIGNS, STANDARD
+from tests.latent.designs import DESIGNS, STANDARD
 from tests.oracles import assert_close
 
 SAMPLE = STANDARD.sample(0)

@@ -1,140 +1,241 @@
-"""Fisher scoring of the penalised likelihood, with its two smoothing parameters.
+"""The fit of a model of given size: quasi-Newton steps, preconditioned by Fisher's information.
 
-The objective is ℓ − ½λ₁mᵀPm − ½λ₂ tr(ΘᵀPΘ). After each step, each λ moves to where it would
-maximise the Laplace approximation of the marginal likelihood: λ = edf / roughness. If subjects'
-gradients scatter more than a Gaussian model expects, λ₂ grows by that dispersion squared.
+The objective is the log-likelihood plus the log prior of the functions. The noise variances allow
+for the degrees of freedom that the functions use, as under REML.
 """
 
-from itertools import combinations
+from collections import deque
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from fdabridge._utils.checks import FloatArray
-from fdabridge.pca.latent.likelihood import Block, Parameters, Posterior
-from fdabridge.spaces.spectrum import PenaltySpectrum
+from fdabridge.pca.latent.information import information, span_information
+from fdabridge.pca.latent.posterior import Posterior
+from fdabridge.pca.latent.prior import (
+    cavities,
+    choose_variances,
+    log_volume,
+    matvec,
+    penalised_inverse,
+)
+from fdabridge.pca.latent.problem import Problem, State
 
-# In log-likelihood, where 0.5 is one standard error.
-TOLERANCE = 2e-3
-# For values of variance 1. Less noise than this is lost to rounding in the information.
-SMALLEST_NOISE = 1e-9
-LARGEST_LOG_STEP = 2.5
-MOST_HALVINGS = 12
+# For values of variance 1. Less noise than this is lost to rounding in the sufficient statistics.
+SMALLEST_NOISE = 1e-8
+MEMORY = 8
+EXPANSIONS = 10
+POWER = 1
+MOST_HALVINGS = 10
+# The prior is updated until it changes the fit by less than this, in degrees of freedom a function.
+SETTLED_PRIOR = 0.15
+PRIOR_UPDATES = 8
 
 
-class Estimate(NamedTuple):
-    """Fitted parameters and their uncertainty."""
+@dataclass(frozen=True, eq=False)
+class Estimate:
+    """A fitted model with the Laplace approximation of its uncertainty, in harmonics."""
 
-    parameters: Parameters
-    #: The covariance of the mean's and the factors' coefficients.
+    problem: Problem
+    state: State
+    posterior: Posterior
+    information: FloatArray
     covariance: FloatArray
-    log_likelihood: float
-    df: float
-    lams: FloatArray
-    iterations: int
+    steps: int
     converged: bool
-    posteriors: list[Posterior]
+
+    @cached_property
+    def fit(self) -> float:
+        """The log-likelihood, less the dropout ridge."""
+        return _fit(self.problem, self.state, self.posterior)
+
+    @cached_property
+    def complexity(self) -> float:
+        """What the Laplace approximation of the log marginal likelihood takes from the fit."""
+        state, variances = self.state, self.state.variances()
+        coordinates, tempered = state.coordinates, self.information / state.dispersions()[:, None]
+        squares = coordinates**2 @ (1 / variances.T)
+        cost = np.trace(squares) / 2 + log_volume(tempered, variances)
+        # Turning two factors into each other changes nothing, so it must not be charged for.
+        curvatures = squares.T + np.vecdot(coordinates @ tempered, coordinates)
+        for level in (state.columns.of_subjects, state.columns.of_curves):
+            pairs = (curvatures + curvatures.T)[level, level]
+            cost -= np.triu(np.log1p(pairs.clip(min=0)), 1).sum() / 2
+        return float(cost + sum(one.noise_cost for one in self.problem.variables))
+
+    def advantage(self, other: "Estimate") -> float:
+        """Return by how much this model's log marginal likelihood exceeds another's."""
+        return (self.fit - other.fit) / self.state.dispersion - self.complexity + other.complexity
+
+    def dispersion(self) -> float:
+        """Compare the scatter of the curves' gradients with the information, as Takeuchi's does."""
+        posterior, own = free_scores(self).posterior, self.state.columns.of_curves
+        if not self.state.columns.within:
+            return 1.0
+        harmonics = self.problem.harmonics
+        gains = posterior.statistics.curves.spread(posterior.gains).transpose(2, 0, 1)
+        gradients = posterior.weights.T[own, :, None] * posterior.pulls - gains
+        scatter = harmonics.T @ (gradients.mT @ gradients) @ harmonics
+        covariance = self.covariance[own]
+        takeuchi = np.vdot(covariance, scatter) / np.vdot(covariance, self.information[own])
+        # A factor that follows a few wild curves hides them from that, but not from the kurtosis.
+        distances, counts = posterior.distances.sum(axis=1), posterior.statistics.counts.sum(axis=1)
+        shares = counts / (counts + 2) / np.maximum(counts, 1) ** 2
+        mardia = shares @ distances**2 / (shares @ (counts * (counts + 2)))
+        return float(max(1.0, takeuchi, mardia)) ** POWER
 
 
-def maximise(
-    blocks: list[Block],
-    spectrum: PenaltySpectrum,
-    parameters: Parameters,
-    max_iter: int,
-    lams: FloatArray | None = None,
-) -> Estimate:
-    """Climb from a first guess, in the penalty's functions, where P is diagonal."""
-    roughness, functions, coordinates = spectrum
-    size, rank = parameters.factors.shape
-    turn = np.eye(size * (rank + 1) + 1)
-    turn[:-1, :-1] = np.kron(np.eye(rank + 1), functions)
-    rough = np.zeros((2, len(turn)))
-    rough[0, :size], rough[1, size:-1] = roughness, np.tile(roughness, rank)
-    ranks = np.count_nonzero(rough, axis=1)
-
-    def unpack(vector: FloatArray) -> Parameters:
-        columns = functions @ vector[:-1].reshape(-1, size).T
-        return Parameters(columns[:, 0], columns[:, 1:], float(np.exp(vector[-1])))
-
-    def evaluate(vector: FloatArray) -> tuple[list[Posterior], float]:
-        posteriors = [Posterior(block, unpack(vector)) for block in blocks]
-        return posteriors, sum(posterior.log_likelihood for posterior in posteriors)
-
-    columns = np.column_stack([parameters.mean, parameters.factors])
-    vector = np.append((coordinates @ columns).T, np.log(parameters.noise))
-    if lams is None:
-        lams = np.array([4.0, 3.0 * rank]) / np.maximum(rough @ vector**2, 1e-6)
-    posteriors, likelihood = evaluate(vector)
-    converged, iteration = False, 0
-    while iteration < max_iter and not converged:
-        iteration += 1
-        gradient, information, scatter = map(
-            sum, zip(*(one.derivatives() for one in posteriors), strict=True)
-        )
-        gradient, information = gradient @ turn, turn.T @ information @ turn
-        covariance = _inverse(information, lams @ rough)
-        ahead = vector + _step(information, lams @ rough, gradient, vector, size)
-        used = np.maximum(ranks - lams * (rough @ covariance.diagonal()), 1e-8)
-        inner = turn[size:-1] @ covariance @ turn[size:-1].T
-        dispersion = np.vdot(inner, scatter) / np.vdot(
-            covariance[size:-1, size:-1], information[size:-1, size:-1]
-        )
-        moves = np.log(
-            used * [1, max(1.0, dispersion) ** 2] / np.maximum(lams * (rough @ ahead**2), 1e-300)
-        )
-        # Beyond this a lambda changes nothing more, and would only creep towards infinity.
-        moves = np.where((used < 0.02) & (moves > 0), 0.0, moves).clip(
-            -LARGEST_LOG_STEP, LARGEST_LOG_STEP
-        )
-        lams = lams * np.exp(moves)
-        weights = lams @ rough
-        if vector[-1] <= np.log(SMALLEST_NOISE) and gradient[-1] < 0:
-            gradient[-1] = information[-1, :-1] = information[:-1, -1] = 0.0
-        step = _step(information, weights, gradient, vector, size)
-        slope = step @ (gradient - weights * vector)
-        converged = slope + used @ moves**2 < 2 * TOLERANCE
-        # The step is a relative change of the noise variance, which may fall by a large factor.
-        step[-1] = np.log1p(max(step[-1], -0.99))
-        before = likelihood - weights @ vector**2 / 2
-        for _ in range(MOST_HALVINGS):
-            trial = vector + step
-            trial[-1] = max(trial[-1], np.log(SMALLEST_NOISE))
-            new_posteriors, new_likelihood = evaluate(trial)
-            if new_likelihood - weights @ trial**2 / 2 >= before + min(slope / 4, 1.0):
-                vector, posteriors, likelihood = trial, new_posteriors, new_likelihood
-                break
-            step, slope = step / 2, slope / 2
-    df = float(np.vdot(covariance, information))
-    covariance = (turn @ covariance @ turn.T)[:-1, :-1]
-    return Estimate(
-        unpack(vector), covariance, likelihood, df, lams, iteration, converged, posteriors
-    )
+def _fit(problem: Problem, state: State, posterior: Posterior) -> float:
+    ridge = np.vdot(state.coordinates @ problem.ridge, state.coordinates)
+    return posterior.log_likelihood - float(ridge) / 2
 
 
-def _step(
-    information: FloatArray,
-    weights: FloatArray,
+class Secant(NamedTuple):
+    """A step, and the fall in the gradient of the fit along it."""
+
+    step: FloatArray
+    change: FloatArray
+
+
+def _as_vector(state: State) -> FloatArray:
+    return np.append(state.coordinates, np.log(state.noise))
+
+
+def _as_state(vector: FloatArray, like: State) -> State:
+    size = like.coordinates.size
+    noise = np.exp(vector[size:].clip(np.log(SMALLEST_NOISE), 10))
+    return like._replace(coordinates=vector[:size].reshape(like.coordinates.shape), noise=noise)
+
+
+def _update_priors(
+    problem: Problem, state: State, posterior: Posterior, blocks: FloatArray, gradient: FloatArray
+) -> tuple[State, float]:
+    """Return better priors, and by how many degrees of freedom they change a function at most."""
+    # To second order, a factor could shrink to nothing at little cost. It cannot, so hold its size.
+    blocks = blocks + problem.harmonics.T @ span_information(posterior) @ problem.harmonics
+    blocks /= state.dispersions()[:, None]
+    pulls = gradient / state.dispersions() + matvec(blocks, state.coordinates)
+    precisions, pulls = cavities(blocks, penalised_inverse(blocks, state.variances()), pulls)
+    priors = state.priors.copy()
+    for prior, kind in zip(priors, state.columns.kinds, strict=True):
+        for rows in problem.statistics.rows if kind.stop > kind.start else ():
+            prior[rows] = choose_variances(precisions[kind, rows], pulls[kind, rows])
+    new = state._replace(priors=priors)
+    before, after = (1 / (1 + precisions * one.variances()) for one in (state, new))
+    return new, float(np.abs(after - before).sum(axis=1).max() / len(problem.variables))
+
+
+def _direction(
     gradient: FloatArray,
-    vector: FloatArray,
-    size: int,
+    history: deque[Secant],
+    penalty: FloatArray,
+    covariance: FloatArray,
+    noise_information: FloatArray,
 ) -> FloatArray:
-    """Return the scoring step. It is kept from turning the factors, which changes nothing."""
-    factors = vector[size:-1].reshape(-1, size)
-    turns = np.zeros((len(factors) * (len(factors) - 1) // 2, len(vector)))
-    for turn, (a, b) in zip(turns, combinations(range(len(factors)), 2), strict=True):
-        turn[size:-1].reshape(-1, size)[[a, b]] = factors[b], -factors[a]
-    # A turn is measured as a change of the mean would be, under the factors' penalty.
-    metric = information[:size, :size] + np.diag(weights[size : 2 * size])
-    pulls = np.pad(
-        (turns[:, :-1].reshape(-1, size) @ metric).reshape(-1, len(vector) - 1), ((0, 0), (0, 1))
-    )
-    turns = pulls / np.sqrt(np.abs(np.vecdot(pulls, turns)) + 1e-300)[:, None]
-    return _inverse(information + turns.T @ turns, weights) @ (gradient - weights * vector)
+    """Return the L-BFGS step. The penalty's curvature is exact, so the history outlives it."""
+    pairs = [(step, change + penalty * step) for step, change in history]
+    pairs = [(s, y, 1 / curved) for s, y in pairs if (curved := s @ y) > 0]
+    direction, shares, size = gradient.copy(), [], len(gradient) - len(noise_information)
+    for step, change, inverse in reversed(pairs):
+        shares.append(inverse * (step @ direction))
+        direction -= shares[-1] * change
+    direction[:size] = matvec(covariance, direction[:size].reshape(len(covariance), -1)).ravel()
+    direction[size:] /= noise_information
+    for step, change, inverse in pairs:
+        direction += (shares.pop() - inverse * (change @ direction)) * step
+    return direction
 
 
-def _inverse(information: FloatArray, weights: FloatArray) -> FloatArray:
-    """Invert the penalised information, which rotations of the factors leave nearly singular."""
-    matrix = information + np.diag(weights)
-    scales = 1 / np.sqrt(np.maximum(matrix.diagonal(), 1e-300))
-    scales = np.outer(scales, scales)
-    return np.linalg.inv(matrix * scales + 1e-12 * np.eye(len(matrix))) * scales
+def climb(
+    problem: Problem, state: State, tolerance: float, max_steps: int, adapt: bool = True
+) -> Estimate:
+    """Step until less than ``tolerance`` of log-likelihood is left to gain.
+
+    With ``adapt``, the priors are chosen along the way.
+    """
+    statistics, harmonics = problem.statistics, problem.harmonics
+    counts, flat = statistics.counts.sum(axis=0), np.zeros(len(state.noise))
+    posterior, history = problem.posterior(state), deque[Secant](maxlen=MEMORY)
+    updates, previous, steps = PRIOR_UPDATES * adapt, None, 0
+    while True:
+        blocks = harmonics.T @ information(posterior) @ harmonics + problem.ridge
+        gradient = posterior.gradient().T @ harmonics - state.coordinates @ problem.ridge
+        moved = 0.0
+        if updates:
+            state, moved = _update_priors(problem, state, posterior, blocks, gradient)
+        covariance = penalised_inverse(blocks, state.variances() / state.dispersions())
+
+        squares = np.maximum(posterior.residual_squares.sum(axis=0), 1e-12)
+        free = np.maximum(posterior.residual_df, 1e-6)
+        used = np.vecdot(covariance, blocks).sum(axis=0) @ statistics.membership
+        restricted = free * np.minimum(used / counts, 0.9)
+        # This curvature makes the plain step the fixed point: squares over degrees of freedom.
+        log_ratio = np.log(squares / (free - restricted)) + 1e-12
+        noise_information = (free - restricted) / 2 * np.expm1(log_ratio) / log_ratio
+
+        vector, slopes = _as_vector(state), np.append(gradient, (squares - free) / 2)
+        if previous is not None:
+            history.append(Secant(previous.step, previous.change - slopes))
+        penalty = np.append(state.dispersions() / state.variances(), flat)
+        offset = np.append(np.zeros(gradient.size), restricted / 2)
+        total = slopes + offset - penalty * vector
+        total[-len(flat) :][(state.noise < 1.01 * SMALLEST_NOISE) & (log_ratio < 0)] = 0
+        step = _direction(total, history, penalty, covariance, noise_information)
+        slope = float(step @ total)
+        if updates:
+            settled = moved < SETTLED_PRIOR and slope < 2 * len(state.coordinates)
+            updates = 0 if settled else updates - 1
+        converged = slope < 2 * tolerance and not updates
+        if converged or steps >= max_steps:
+            return Estimate(problem, state, posterior, blocks, covariance, steps, converged)
+
+        steps += 1
+        before, previous = _fit(problem, state, posterior), None
+        for _ in range(MOST_HALVINGS):
+            trial = _as_state(vector + step, state)
+            taken, reached = _as_vector(trial) - vector, problem.posterior(trial)
+            gain = _fit(problem, trial, reached) - before
+            gain += taken @ (offset - penalty * (vector + taken / 2))
+            if gain > 1e-4 * (taken @ total):
+                state, posterior, previous = trial, reached, Secant(taken, slopes)
+                break
+            step = step / 2
+        if previous is None and not history:
+            # Not even a short scoring step gains, so rounding has the last word.
+            return Estimate(problem, state, posterior, blocks, covariance, steps, True)
+        # Far from the top the curvature changes too fast to be worth remembering.
+        if previous is None or slope > 0.2 * len(statistics.covariates):
+            history.clear()
+            previous = None
+
+
+def free_scores(estimate: Estimate) -> Estimate:
+    """Give the scores the mean and covariance that maximise the likelihood, with no prior.
+
+    The prior is about the functions' shapes, but it also shrinks their size, by about their degrees
+    of freedom over the number of curves. These are the steps of parameter-expanded EM that move the
+    scores' moments into the functions. On whole, noiseless curves, one gives the dense FPCA.
+    """
+    problem, state, posterior = estimate.problem, estimate.state, estimate.posterior
+    columns, subjects = state.columns, problem.statistics.subjects
+    for _ in range(EXPANSIONS):
+        own, coordinates = columns.of_curves, state.coordinates.copy()
+        spread = posterior.covariance_sums.sum(axis=0)[columns.between :, columns.between :]
+        levels = [(own, posterior.weights[:, own], spread)]
+        if subjects is not None:
+            spread = np.tensordot(subjects.counts, posterior.between_covariance, 1)
+            levels.append((columns.of_subjects, posterior.between_scores, spread))
+        for place, scores, spread in levels:
+            centre = scores.mean(axis=0)
+            values, vectors = np.linalg.eigh(
+                ((scores - centre).T @ (scores - centre) + spread) / len(scores)
+            )
+            coordinates[0] += centre @ coordinates[place]
+            coordinates[place] = vectors * np.sqrt(values) @ vectors.T @ coordinates[place]
+        state = state._replace(coordinates=coordinates)
+        before, posterior = posterior.log_likelihood, problem.posterior(state)
+        if posterior.log_likelihood - before < 0.01:
+            break
+    return replace(estimate, state=state, posterior=posterior)

@@ -1,145 +1,259 @@
-"""From irregular data to a decomposition."""
+"""From measurements to the chosen model, and from that to a decomposition."""
 
-from functools import partial
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.linalg import block_diag
 
-from fdabridge._utils.checks import check_count
+from fdabridge._utils.checks import FloatArray, IntArray, check_count
+from fdabridge._utils.records import Record
 from fdabridge._utils.threads import single_threaded
 from fdabridge.data import FunctionalData
-from fdabridge.data.irregular import IrregularData
-from fdabridge.linalg.roots import solve_upper
 from fdabridge.pca.decomposition import Decomposition, component_labels
-from fdabridge.pca.dense.eigen import Wanted, identical_curves
-from fdabridge.pca.dense.metric import signs
-from fdabridge.pca.latent.model import Model, as_subjects
-from fdabridge.pca.latent.noise import Observations
-from fdabridge.pca.latent.ranks import choose_rank
-from fdabridge.pca.latent.rounds import Candidate, fit_rank
-from fdabridge.spaces import BSpline
-from fdabridge.spaces.spectrum import penalty_spectrum
+from fdabridge.pca.inputs import Truncation
+from fdabridge.pca.latent import bands
+from fdabridge.pca.latent.ascent import Estimate, climb, free_scores
+from fdabridge.pca.latent.inputs import (
+    Measurements,
+    Sample,
+    identifying_times,
+    inside,
+    level_and_scale,
+    read_sample,
+    require_finite,
+    time_axis,
+)
+from fdabridge.pca.latent.model import LatentModel, Noise, SmoothnessPrior
+from fdabridge.pca.latent.observations import Observations
+from fdabridge.pca.latent.posterior import Columns
+from fdabridge.pca.latent.problem import Problem, State, Variable
+from fdabridge.pca.latent.ranks import Level
+from fdabridge.pca.latent.scoring import ConditionalExpectation
+from fdabridge.pca.latent.selection import FINE, Search
+from fdabridge.pca.latent.splines import time_warp, warped_splines
+from fdabridge.pca.rotation import component_signs
+from fdabridge.pca.scaling import read_scale, standardising_weights
+from fdabridge.spaces import DirectSum
 
-MOST_SPLINES = 30
-MOST_CHOSEN = 10
-PENALTY = 3
-# With less of the domain observed, the components would be mostly extrapolation.
-LEAST_COVERED = 0.4
+# The search starts from at most this many splines, and adds more if the residuals ask for them.
+FIRST_SPLINES = 24
+MAX_ITER = 300
 
 
-class SparseFit(NamedTuple):
-    """A decomposition, and the model behind it."""
+class SparseFit(Record):
+    """A decomposition, with what else the fit found."""
 
     decomposition: Decomposition
-    model: Model
-    noise_variance: float
+    #: The mean over the measurements: one number, or one for each of several variables.
+    noise_variance: float | FloatArray
+    iterations: int
+    converged: bool
+
+
+class Chosen(NamedTuple):
+    """The model that the search chose, with the scores of the training curves."""
+
+    model: LatentModel
+    estimate: Estimate
+    noise_variance: float | FloatArray
     iterations: int
     converged: bool
 
 
 def sparse_fpca(
-    data: Any, n_components: Any = None, *, n_basis: int | None = None, max_iter: int = 300
+    data: Any,
+    n_components: int | float | None = None,
+    *,
+    n_basis: int | None = None,
+    max_iter: int = MAX_ITER,
+    scale: Any = "auto",
 ) -> SparseFit:
-    """Fit sparse curves, without scikit-learn. See `SparseFPCA`."""
-    data, wanted = as_subjects(data), Wanted.of(n_components)
-    times = _identifying_times(data)
-    basis = _splines(data, times, n_basis, wanted.number or 1)
-    most = min(basis.size, len(times), np.count_nonzero(data.counts) - 1)
-    if (wanted.number or 1) > most:
-        raise ValueError(f"n_components is {wanted.number}, but these data allow at most {most}.")
-    # On the unit interval and with unit variance, no constant of the method depends on units.
-    start, width = basis.domain[0], basis.domain[1] - basis.domain[0]
-    unit = BSpline((0, 1), knots=(basis.knots - start) / width)
-    level, scale = float(data.values.mean()), float(data.values.std())
-    design = unit.design((data.points - start) / width)
-    observations = Observations(design, (data.values - level) / scale, data.offsets)
-    spectrum, max_iter = penalty_spectrum(unit, PENALTY), check_count(max_iter, "max_iter")
-    # Components beyond those asked for are fitted too, or they would pass for noise.
-    fewest = wanted.number or 1
-    ranks = range(fewest, min(most, max(MOST_CHOSEN, fewest + 2)) + 1)
+    """Fit the latent-curve model with one level, without scikit-learn. See `SparseFPCA`."""
+    sample, truncation = read_sample(data), Truncation.of(n_components)
+    scaling = read_scale(scale, sample.keys or ("1",), sample.combined)
+    chosen = choose_model(sample, {"within": truncation.number or 1}, n_basis, max_iter)
+    weights = variable_weights(scaling, chosen.model.factors)
+    decomposition = _one_level(chosen.model, chosen.estimate, sample, truncation, weights)
+    return SparseFit(decomposition, chosen.noise_variance, chosen.iterations, chosen.converged)
+
+
+def refit(decomposition: Decomposition, data: Any) -> Decomposition:
+    """Fit other subjects from a warm start, keeping a fit's rank, splines, prior and noise shape."""
+    scoring, sample = decomposition.scoring, read_sample(data)
+    if not isinstance(scoring, ConditionalExpectation):
+        raise ValueError("Only a fit of SparseFPCA can be fitted again to visits.")
+    model, prior, count = scoring.model, scoring.model.prior, decomposition.n_components
+    if prior is None:
+        return sparse_fpca(data, count).decomposition
+    functions, variables = np.vstack([model.mean.rows, model.factors.rows]), []
+    for part, own in zip(model.parts, model.matched(sample), strict=True):
+        level, scale = prior.levels[part.position], prior.scales[part.position]
+        functions[0, part.rows] -= level
+        functions[:, part.rows] /= scale
+        observations = Observations.of(inside(own, part.basis), level, scale)
+        shape = part.noise.log_variance.coefs[0] - 2 * np.log(scale)
+        variables.append(Variable(observations, part.basis.breaks(), part.basis, shape, 0))
+    problem = Problem(variables, None, None)
+    coordinates, columns = (
+        np.linalg.solve(problem.harmonics, functions.T).T,
+        Columns(1, 0, len(model.factors)),
+    )
+    start = State(coordinates, columns, np.ones(len(variables)), prior.variances, prior.dispersion)
+    estimate = free_scores(climb(problem, start, FINE * len(functions), MAX_ITER, adapt=False))
+    remainders = [one.remainder for one in model.noise]
+    model = _stored(estimate, model.mean, prior.levels, prior.scales, remainders)
+    return _one_level(model, estimate, sample, Truncation(count), scoring.variable_weights)
+
+
+def choose_model(
+    sample: Sample,
+    fewest: Mapping[Level, int],
+    n_basis: int | None,
+    max_iter: int,
+    groups: IntArray | None = None,
+    covariates: FloatArray | None = None,
+) -> Chosen:
+    """Search for the best model with at least so many factors at each level."""
+    max_iter, rank = check_count(max_iter, "max_iter"), max(fewest.values())
+    size = None if n_basis is None else check_count(n_basis, "n_basis", 5)
     with single_threaded():
-        fit = partial(fit_rank, observations, spectrum, max_iter=max_iter)
-        best = choose_rank(fit, ranks, unit.gram_root())
-    noise = (
-        best.estimate.parameters.noise * np.exp(observations.log_variances(best.noise_shape)).mean()
+        prepared = []
+        for key, own in zip(sample.keys or [None], sample.variables, strict=True):
+            try:
+                prepared.append(_prepare(own, size, rank))
+            except ValueError as error:
+                if key is None:
+                    raise
+                raise ValueError(f"In the variable {key!r}: {error}") from None
+        variables, levels, scales = zip(*prepared, strict=True)
+        search = Search(Problem(variables, groups, covariates), fewest, max_iter)
+        estimate = free_scores(search.run())
+    variables = estimate.problem.variables
+    bases = [
+        one.basis.with_clock(time_axis(own)[1])
+        for one, own in zip(variables, sample.variables, strict=True)
+    ]
+    space = (
+        bases[0] if sample.keys is None else DirectSum(dict(zip(sample.keys, bases, strict=True)))
     )
-    return _result(data, basis, level, scale, best, noise, wanted)
+    template = FunctionalData(np.zeros((1, space.size)), space, names=sample.names)
+    model = _stored(estimate, template, np.array(levels), np.array(scales), search.remainders())
+    noise = [
+        np.average(np.exp(own.log_variances(one.design)), weights=one.observations.per_time)
+        for one, own in zip(variables, model.noise, strict=True)
+    ]
+    variance = float(noise[0]) if sample.keys is None else np.array(noise)
+    return Chosen(model, estimate, variance, search.steps, search.converged)
 
 
-def _identifying_times(data: IrregularData) -> Any:
-    """Return the distinct times, if the design can tell a covariance from noise."""
-    seen = np.flatnonzero(data.counts)
-    repeated = data.points[data.offsets[seen + 1] - 1] > data.points[data.offsets[seen]]
-    times, first, places = np.unique(data.points, return_index=True, return_inverse=True)
-    if len(times) < 2:
-        raise ValueError("All observations are at one time, so they cannot identify a covariance.")
-    if np.count_nonzero(repeated) < 3:
-        raise ValueError(
-            f"Only {np.count_nonzero(repeated)} subjects are seen at more than one time. A "
-            "covariance cannot be told from noise without several that are."
-        )
-    if len(times) == 2:
-        raise ValueError("Two distinct times cannot identify a covariance function and the noise.")
-    ordered, few = np.sort(data.points), min(5, len(data.points) // 20)
-    if ordered[-1 - few] - ordered[few] < LEAST_COVERED * np.ptp(data.domain):
-        (first_time, last_time), (start, end) = (
-            data.display(ordered[[few, -1 - few]]),
-            data.display(data.domain),
-        )
-        raise ValueError(
-            f"Almost all times lie between {first_time} and {last_time}, which cannot identify "
-            f"curves from {start} to {end}. Narrow the domain, leave out stray visits, or take "
-            "the times' logarithm."
-        )
-    visits = 1 + np.count_nonzero(np.diff(data.points) != 0)
-    one_curve = np.array_equal(data.values[first][places], data.values)
-    if not np.ptp(data.values) or (one_curve and visits >= 2 * len(times)):
-        raise identical_curves()
-    return times
+def _prepare(data: Measurements, size: int | None, rank: int) -> tuple[Variable, float, float]:
+    """Standardise a variable, so that no constant of the method depends on its units."""
+    (level, scale), domain = level_and_scale(data), time_axis(data)[0]
+    observations = Observations.of(data, level, scale)
+    with np.errstate(invalid="ignore"):
+        times = identifying_times(observations, data)
+        first = min(FIRST_SPLINES, 6 + round(observations.counts.sum() ** (1 / 3)))
+        first = size or min(times + 2, max(first, rank + 4))
+        warp = time_warp(observations, domain)
+        basis = warped_splines(warp, domain, first)
+        variable = Variable(observations, warp, basis, np.zeros(first), times, size is not None)
+        require_finite(data, variable.sums.squares)
+    return variable, level, scale
 
 
-def _splines(data: IrregularData, times: Any, n_basis: int | None, rank: int) -> BSpline:
-    """Return cubic splines whose knots lie halfway between even ones and the times' quantiles."""
-    if n_basis is None:
-        n_basis = min(MOST_SPLINES, 4 + round(len(data.points) ** (1 / 3)), len(times) + 2)
-        n_basis = max(n_basis, min(rank + 4, len(times) + 2))
-    shares = np.linspace(0, 1, check_count(n_basis, "n_basis", 5) - 2)[1:-1]
-    start, end = data.domain
-    knots = (start + shares * (end - start) + np.quantile(times, shares)) / 2
-    return BSpline(data.domain, knots=knots).with_clock(data.clock)
-
-
-def _result(
-    data: IrregularData,
-    basis: BSpline,
-    level: float,
-    scale: float,
-    best: Candidate,
-    noise: float,
-    wanted: Wanted,
-) -> SparseFit:
-    estimate = best.estimate
-    mean, factors, _ = estimate.parameters
-    root = basis.gram_root()
-    directions, lengths, turn = np.linalg.svd(scale * root @ factors, full_matrices=False)
-    count = wanted.among(lengths**2, lengths @ lengths)
-    flips = signs(directions.T)
-    to_scores = (turn.T * lengths * flips)[:, :count]
-    model = Model(
-        basis, level, scale, estimate.parameters, best.noise_shape, estimate.covariance, to_scores
+def _stored(
+    estimate: Estimate,
+    template: FunctionalData,
+    levels: FloatArray,
+    scales: FloatArray,
+    remainders: list[float],
+) -> LatentModel:
+    """Return an estimate in the units of the measurements. Its shifts are those of the covariates."""
+    problem, state, posterior = estimate.problem, estimate.state, estimate.posterior
+    membership, columns = problem.statistics.membership, state.columns
+    to_units = (membership @ scales)[:, None] * problem.harmonics
+    functions = state.coordinates @ to_units.T
+    functions[0] += membership @ levels
+    noise = []
+    for position, variable in enumerate(problem.variables):
+        logs = variable.noise_shape + np.log(state.noise[position]) + 2 * np.log(scales[position])
+        curve = FunctionalData(logs[None], template.direct_sum.parts[position])
+        tail = bands.tail_df(*bands.distances(posterior, position))
+        noise.append(Noise(curve, remainder=remainders[position], tail_df=tail))
+    mean, shifts, between, within = (
+        template.with_rows(functions[kind], labels=None) if len(functions[kind]) else None
+        for kind in columns.kinds
     )
-    components = solve_upper(root, directions * flips).T[:count]
-    decomposition = Decomposition(
-        FunctionalData(level + scale * mean, basis, ["mean"], names=data.names),
-        FunctionalData(components, basis, component_labels(count), names=data.names),
-        lengths[:count] ** 2,
-        lengths[:count] ** 2 / (lengths @ lengths),
-        model.scores(None, data),
-        labels=data.labels,
-        spectrum=lengths**2,
-        lam=estimate.lams * (basis.domain[1] - basis.domain[0]) ** (2 * PENALTY - 1) / scale**2,
-        scoring=model,
+    assert mean is not None and within is not None
+    blocks = (
+        ()
+        if columns.between
+        else tuple(to_units @ (estimate.covariance * state.dispersions()[:, None]) @ to_units.T)
     )
-    return SparseFit(
-        decomposition, model, noise * scale**2, estimate.iterations, estimate.converged
+    prior = SmoothnessPrior(levels, scales, state.priors, state.dispersion)
+    return LatentModel(
+        mean.replace(labels=["mean"]), within, tuple(noise), blocks, between, shifts, prior
+    )
+
+
+def variable_weights(scaling: bool | FloatArray, *factors: FunctionalData) -> FloatArray | None:
+    """Return the variables' weights in the inner product, or None for equal ones."""
+    if not isinstance(scaling, bool):
+        return scaling
+    if not scaling:
+        return None
+    names = factors[0].direct_sum.names
+    variances = [sum(np.sum(one.variable(name).norm() ** 2) for one in factors) for name in names]
+    return standardising_weights(names, np.array(variances))
+
+
+class Principal(NamedTuple):
+    """The orthonormal form of some factors."""
+
+    components: FunctionalData
+    #: All of them, kept or not.
+    eigenvalues: FloatArray
+    to_scores: FloatArray
+
+    @classmethod
+    def of(
+        cls, factors: FunctionalData, truncation: Truncation, weights: FloatArray | None
+    ) -> "Principal":
+        """Turn the factors into components."""
+        parts = factors.direct_sum.parts
+        roots = np.ones(len(parts)) if weights is None else np.sqrt(weights)
+        root = block_diag(*(own * part.gram_root() for own, part in zip(roots, parts, strict=True)))
+        directions, lengths, rotation = np.linalg.svd(root @ factors.rows.T, full_matrices=False)
+        count = truncation.among(lengths**2, lengths @ lengths)
+        signs = component_signs(directions.T)
+        rows = np.linalg.solve(root, directions * signs).T[:count]
+        components = factors.with_rows(rows, labels=component_labels(count))
+        return cls(components, lengths**2, (rotation.T * lengths * signs)[:, :count])
+
+    def decomposition(
+        self, mean: FunctionalData, scores: FloatArray, **fields: Any
+    ) -> Decomposition:
+        """Return the result, given the training curves' standard normal scores."""
+        kept = self.eigenvalues[: len(self.components)]
+        ratios, scores = kept / self.eigenvalues.sum(), scores @ self.to_scores
+        return Decomposition(
+            mean, self.components, kept, ratios, scores, spectrum=self.eigenvalues, **fields
+        )
+
+
+def _one_level(
+    model: LatentModel,
+    estimate: Estimate,
+    sample: Sample,
+    truncation: Truncation,
+    weights: FloatArray | None,
+) -> Decomposition:
+    principal = Principal.of(model.factors, truncation, weights)
+    return principal.decomposition(
+        model.mean,
+        estimate.posterior.weights[:, 1:],
+        labels=sample.labels,
+        variable_weights=weights,
+        scoring=ConditionalExpectation(model, principal.to_scores, weights),
     )

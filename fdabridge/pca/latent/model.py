@@ -1,98 +1,129 @@
-"""A fitted sparse model: the scores of any subjects, and bands around their curves."""
+"""The fitted latent-curve model as plain data, in the units of the measurements."""
 
-from collections.abc import Iterator
-from typing import Any, Self
+from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import ndtr, ndtri
 
-from fdabridge._utils.checks import FloatArray, check_level
+from fdabridge._utils.checks import FloatArray, IntArray, Matrix
+from fdabridge._utils.records import Record
 from fdabridge.data import FunctionalData
-from fdabridge.data.irregular import IrregularData
-from fdabridge.pca.latent.likelihood import Parameters, Posterior
-from fdabridge.pca.latent.noise import Observations
-from fdabridge.pca.scoring import Fit, Scoring
-from fdabridge.spaces import BSpline
-
-TUBE_POINTS = 60
-
-
-def as_subjects(data: Any) -> IrregularData:
-    """Return irregular data. Curves on a grid, with NaN where nothing was seen, stand for it."""
-    if isinstance(data, FunctionalData):
-        return IrregularData.from_matrix(data)
-    if not isinstance(data, IrregularData):
-        raise ValueError(
-            f"This needs IrregularData(ids, points, values), not {type(data).__name__}."
-        )
-    return data
+from fdabridge.data.labels import variable_position
+from fdabridge.pca.latent.inputs import Sample, as_subjects, inside, require_finite  # noqa: F401
+from fdabridge.pca.latent.observations import Observations
+from fdabridge.pca.latent.posterior import Columns, Posterior
+from fdabridge.pca.latent.statistics import Statistics, summarise
+from fdabridge.spaces import BSpline, Grid
 
 
-class Model(Scoring):
-    """Values are ``level + scale · (B(m + Θz) + ε)``."""
+class Noise(Record):
+    """What one variable's measurements hold besides the curves."""
 
+    #: One curve: the logarithm of the variance, which is clipped to ``limits``.
+    log_variance: FunctionalData
+    limits: tuple[float, float] = (-np.inf, np.inf)
+    #: The share of that variance that is detail of the curves beyond the model. Bands allow for it.
+    remainder: float = 0.0
+    #: If subjects differ in their spread, the degrees of freedom of Student's t for bands.
+    tail_df: float = np.inf
+
+    def log_variances(self, design: Matrix) -> FloatArray:
+        """Return the log variance at the times of a design matrix."""
+        return np.clip(design @ self.log_variance.coefs[0], *self.limits)
+
+
+class SmoothnessPrior(Record):
+    """The prior that was chosen, for values less ``levels`` and divided by ``scales``."""
+
+    levels: FloatArray
+    scales: FloatArray
+    #: (4, harmonics): for the mean, the shifts, and the factors between and within subjects.
+    variances: FloatArray
+    dispersion: float
+
+
+class Part(NamedTuple):
+    """One variable of a model."""
+
+    position: int
     basis: BSpline
-    level: float
-    scale: float
-    parameters: Parameters
-    noise_shape: FloatArray
-    covariance: FloatArray
-    #: The matrix that takes z to the scores of the orthonormal components.
-    to_scores: FloatArray
+    rows: slice
+    noise: Noise
 
-    def _posteriors(self, data: Any) -> Iterator[Posterior]:
-        data = as_subjects(data)
-        values = (data.values - self.level) / self.scale
-        observations = Observations(self.basis.design(data.points), values, data.offsets)
-        for block in observations.blocks(self.noise_shape):
-            yield Posterior(block, self.parameters)
 
-    def rotated(self, matrix: FloatArray) -> Self:
-        return self.replace(to_scores=self.to_scores @ matrix)
+class LatentModel(Record):
+    """Curves are ``mean + z @ factors``, with z standard normal, and are measured with noise."""
 
-    def scores(self, fit: Fit, data: Any, **options: Any) -> FloatArray:
-        """Return each subject's expected scores, given its own observations."""
-        return np.vstack([one.scores for one in self._posteriors(data)]) @ self.to_scores
+    mean: FunctionalData
+    factors: FunctionalData
+    noise: tuple[Noise, ...]
+    #: Diagonal blocks of the covariance of the coefficients of the mean and then of each factor.
+    covariance: tuple[FloatArray, ...] = ()
+    #: With two levels, the factors whose scores a subject's curves share.
+    subject_factors: FunctionalData | None = None
+    #: What each visit, which is its label, adds to the mean.
+    shifts: FunctionalData | None = None
+    prior: SmoothnessPrior | None = None
 
-    def _spread(self, posterior: Posterior) -> FloatArray:
-        """Return each curve's covariance: given the parameters, plus what their errors add."""
-        factors, count = self.parameters.factors, len(posterior.scores)
-        size, shared = len(factors), factors @ posterior.covariance
-        unfixed = np.eye(size) - factors @ posterior.gains().mT
-        weights = np.column_stack([np.ones(count), posterior.scores])
-        slopes = unfixed[:, :, None, :] * weights[:, None, :, None]
-        slopes[:, :, 1:] += shared[..., None] * posterior.pulls()[:, None, None, :]
-        slopes = slopes.reshape(count, size, -1)
-        return shared @ factors.T + slopes @ self.covariance @ slopes.mT
+    @property
+    def parts(self) -> list[Part]:
+        """The variables."""
+        space: Any = self.mean.direct_sum
+        each = zip(space.parts, space.columns, self.noise, strict=True)
+        return [Part(position, *own) for position, own in enumerate(each)]
 
-    def bands(
-        self, data: Any, points: Any, level: float, simultaneous: bool
-    ) -> tuple[FloatArray, FloatArray]:
-        """Return the lower and upper limits of each subject's curve, as (subjects, points)."""
-        design, miss = self.basis(points), 1 - check_level(level)
-        mean, factors, _ = self.parameters
-        middles, reaches = [], []
-        for posterior in self._posteriors(data):
-            spread = self._spread(posterior)
-            critical = self._tube(spread, miss)[:, None] if simultaneous else ndtri(1 - miss / 2)
-            middles.append((mean + posterior.scores @ factors.T) @ design.T)
-            reaches.append(critical * np.sqrt(np.vecdot(design @ spread, design).clip(min=0)))
-        middle, reach = (
-            self.level + self.scale * np.vstack(middles),
-            self.scale * np.vstack(reaches),
+    def part(self, variable: int | str) -> Part:
+        """Return one variable, by name or position."""
+        return self.parts[variable_position(variable, self.mean.direct_sum.names, self.mean)]
+
+    def condition(
+        self, sample: Sample, groups: IntArray | None = None, visits: IntArray | None = None
+    ) -> Posterior:
+        """Return what measurements say about their curves' scores.
+
+        ``groups`` numbers each curve's subject, and ``visits`` its shift.
+        """
+        fixed, covariates = [self.mean.rows], np.ones((len(sample.variables[0]), 1))
+        if visits is not None and self.shifts is not None:
+            fixed.append(self.shifts.rows)
+            covariates = np.hstack([covariates, np.eye(len(self.shifts))[visits]])
+        shared = (
+            self.factors.rows[:0] if self.subject_factors is None else self.subject_factors.rows
         )
-        return middle - reach, middle + reach
+        functions, sums = np.vstack([*fixed, shared, self.factors.rows]).T, []
+        for part, own in zip(self.parts, self.matched(sample), strict=True):
+            # Splines sum to one, so a level can be taken off, which keeps the digits of yᵀy.
+            level = float(functions[part.rows, 0].mean())
+            functions[part.rows, 0] -= level
+            observations = Observations.of(inside(own, part.basis), level, 1.0)
+            design = part.basis.design(observations.times)
+            with np.errstate(invalid="ignore"):
+                sums.append(summarise(observations, design, part.noise.log_variances(design)))
+            require_finite(own, sums[-1].squares)
+        columns = Columns(covariates.shape[1], len(shared), len(self.factors))
+        statistics = Statistics(sums, groups, covariates)
+        return Posterior(statistics, functions, columns, np.ones(len(sums)))
 
-    def _tube(self, spread: FloatArray, miss: float) -> FloatArray:
-        """Return the c that a standardised Gaussian curve stays within, by the Kac-Rice bound."""
-        design = self.basis(np.linspace(*self.basis.domain, TUBE_POINTS))
-        through = design @ spread
-        deviations = np.sqrt(np.vecdot(through, design))
-        cosines = np.vecdot(through[:, 1:], design[:-1]) / (deviations[:, 1:] * deviations[:, :-1])
-        length = np.arccos(cosines.clip(-1, 1)).sum(axis=1)
-        low, high = np.zeros(len(spread)), np.full(len(spread), 10.0)
-        for _ in range(30):
-            middle = (low + high) / 2
-            above = 2 * ndtr(-middle) + length / np.pi * np.exp(-(middle**2) / 2) > miss
-            low, high = np.where(above, middle, low), np.where(above, high, middle)
-        return high
+    def matched(self, sample: Sample) -> list[Any]:
+        """Return the sample's variables in the model's order. One that it lacks is all missing."""
+        names, given = self.mean.direct_sum.names, sample.variables
+        if len(given) == len(names) and (len(names) == 1 or not sample.names.variables):
+            return list(given)
+        if sample.keys is None or not set(sample.keys) <= set(names):
+            raise ValueError(
+                f"The fit has the variables {list(names)}, but these curves have "
+                f"{list(sample.keys or ()) or 'one, with no name'}. Name them as in the fit, with "
+                "fdabridge.combine."
+            )
+        from_name, nothing = (
+            dict(zip(sample.keys, given, strict=True)),
+            np.full((len(given[0]), 2), np.nan),
+        )
+        return [
+            from_name[name]
+            if name in from_name
+            else FunctionalData(nothing, Grid(part.basis.domain).with_clock(part.basis.clock))
+            for name, part in zip(names, self.parts, strict=True)
+        ]
+
+
+Model = LatentModel

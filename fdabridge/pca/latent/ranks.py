@@ -1,46 +1,128 @@
-"""How many components the model has.
+"""Factors to add to a model, from the spectrum of its residuals, and factors to drop.
 
-The rank rises while the residuals hold signal and BIC improves. Real data rarely have one true
-rank, so the covariances of all ranks that predict about equally well are averaged.
+For a direction d, let s = dᵀBᵀV⁻¹r be a curve's pull along it and a = dᵀAd the variance that the
+model expects of s. A new factor along d gains about ½n(ρ - 1 - log ρ), where ρ = Σs²/Σa.
 """
 
-from collections.abc import Callable, Sequence
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from fdabridge._utils.checks import FloatArray
-from fdabridge._utils.progress import progress
-from fdabridge.pca.latent.likelihood import Parameters
-from fdabridge.pca.latent.rounds import Candidate
+from fdabridge.pca.latent.ascent import Estimate
+from fdabridge.pca.latent.information import curve_precision
+from fdabridge.pca.latent.problem import State
 
-# Errors within this factor of the least count as equal.
-ABOUT_EQUAL = 1.03
+Level = Literal["between", "within"]
+#: The place of each level among `Columns.kinds`.
+KINDS = {"between": 2, "within": 3}
 
-
-def choose_rank(
-    fit: Callable[[int], Candidate], ranks: Sequence[int], root: FloatArray
-) -> Candidate:
-    """Return the final model. ``root`` is that of the splines' Gram matrix."""
-    tried: list[Candidate] = []
-    for rank in progress(ranks, "Components"):
-        found = fit(rank)
-        if tried and (found.bic >= tried[-1].bic or found.error > ABOUT_EQUAL * tried[-1].error):
-            break
-        tried.append(found)
-        if not found.incomplete:
-            break
-    least = min(one.error for one in tried)
-    return _average([one for one in tried if one.error <= ABOUT_EQUAL * least], root)
+#: A share of the variance that is not worth another factor or more splines, however certain.
+NEGLIGIBLE = 2e-4
 
 
-def _average(models: list[Candidate], root: FloatArray) -> Candidate:
-    """Average the models, and keep the rank and the uncertainty of the last."""
-    last = models[-1]
-    means, factors, noises = zip(*(one.estimate.parameters for one in models), strict=True)
-    stacked = np.hstack(factors) / np.sqrt(len(models))
-    leading = stacked @ np.linalg.svd(root @ stacked)[2][: factors[-1].shape[1]].T
-    # The uncertainty is that of the last model's columns, so the average is turned to match them.
-    left, _, right = np.linalg.svd((root @ leading).T @ root @ factors[-1])
-    parameters = Parameters(np.mean(means, axis=0), leading @ left @ right, float(np.mean(noises)))
-    shape = np.mean([one.noise_shape for one in models], axis=0)
-    return last._replace(estimate=last.estimate._replace(parameters=parameters), noise_shape=shape)
+class Factors(NamedTuple):
+    """Factors in decreasing order of merit."""
+
+    coordinates: FloatArray
+    #: The log-likelihood that each brings, over what the criterion would charge for it. Both are
+    #: rough, so only a ratio far from 1 decides without a trial.
+    merits: FloatArray
+    shares: FloatArray
+    #: The prior variances under which they were found.
+    prior: FloatArray
+
+
+def _place(state: State, level: Level) -> tuple[slice, FloatArray]:
+    return state.columns.kinds[KINDS[level]], state.priors[KINDS[level]]
+
+
+def with_factors(state: State, level: Level, factors: FloatArray) -> State:
+    """Replace the factors of a level."""
+    place, old = _place(state, level)[0], state.coordinates
+    return state._replace(
+        coordinates=np.vstack([old[: place.start], factors, old[place.stop :]]),
+        columns=state.columns._replace(**{level: len(factors)}),
+    )
+
+
+def extended(state: State, level: Level, present: Factors, missing: Factors, count: int) -> State:
+    """Add some of the missing factors to a level, with a prior that lets them be."""
+    priors = state.priors.copy()
+    priors[KINDS[level]] = missing.prior
+    factors = np.vstack([present.coordinates, missing.coordinates[:count]])
+    return with_factors(state._replace(priors=priors), level, factors)
+
+
+def _costs(spectrum: FloatArray, reliabilities: FloatArray) -> FloatArray:
+    ratios = np.outer(reliabilities, spectrum.clip(min=0))
+    return (np.log1p(ratios) + ratios / (1 + ratios)).sum(axis=1) / 2
+
+
+def _shares(estimate: Estimate, factors: FloatArray) -> FloatArray:
+    return (factors**2 @ estimate.problem.statistics.membership).max(axis=1)
+
+
+def _precision(estimate: Estimate, level: Level) -> FloatArray:
+    """Return ΣA over the units of a level, in harmonics."""
+    if level == "within" and estimate.state.columns.between:
+        harmonics = estimate.problem.harmonics
+        return harmonics.T @ curve_precision(estimate.posterior) @ harmonics
+    return estimate.information[0]
+
+
+def missing_factors(estimate: Estimate, level: Level) -> Factors:
+    """Return the directions in which the residuals vary most, against what the model expects."""
+    precision, prior = _precision(estimate, level), _place(estimate.state, level)[1]
+    # A prior that was chosen for smooth factors would hide a rough one.
+    broad = np.maximum(prior, estimate.problem.first_prior)
+    found = [_missing_under(own, precision, estimate, level) for own in (prior, broad)]
+    return max(found, key=lambda factors: factors.merits[:1].sum())
+
+
+def _missing_under(
+    prior: FloatArray, precision: FloatArray, estimate: Estimate, level: Level
+) -> Factors:
+    state, subjects = estimate.state, estimate.problem.statistics.subjects
+    roots = np.sqrt(prior / state.dispersion)
+    precision = precision * np.outer(roots, roots)
+    pulls = estimate.posterior.pulls
+    pulls = subjects.members @ pulls if subjects and level == "between" else pulls
+    spectrum, frame = np.linalg.eigh(precision)
+    frame /= np.sqrt(spectrum.clip(min=0) + 2)
+    present = state.coordinates[_place(state, level)[0]] / roots
+    if len(present):
+        # A direction that the model has would only split one of its factors in two.
+        normals = frame.T @ precision @ present.T
+        frame = frame @ np.linalg.qr(normals, "complete")[0][:, len(present) :]
+    turned = estimate.problem.harmonics @ (roots[:, None] * frame)
+    observed, vectors = np.linalg.eigh(turned.T @ (pulls.T @ pulls) @ turned)
+    directions = (frame @ vectors).T[::-1]
+    expected = np.maximum(np.vecdot(directions @ precision, directions), 1e-12)
+    ratios = np.maximum(observed[::-1] / expected, 1.1)
+    factors = directions * roots * np.sqrt((ratios - 1) * len(pulls) / expected)[:, None]
+    gains = len(pulls) / 2 * (ratios - 1 - np.log(ratios)) / state.dispersion
+    # The prior takes its share of a direction that the data say little about.
+    merits = gains * expected / np.maximum(_costs(spectrum, 1 - 1 / ratios), 1)
+    return Factors(factors, merits, _shares(estimate, factors), prior)
+
+
+def present_factors(estimate: Estimate, level: Level) -> Factors:
+    """Return a level's factors, turned so that the errors of their scores are uncorrelated."""
+    state, posterior = estimate.state, estimate.posterior
+    (place, prior), statistics = _place(state, level), posterior.statistics
+    if place.start == place.stop:
+        return Factors(state.coordinates[place], np.zeros(0), np.zeros(0), prior)
+    units = statistics.subjects if level == "between" else statistics.curves
+    assert units is not None
+    spread = posterior.between_covariance if level == "between" else posterior.within_covariance
+    rotation = np.linalg.eigh(np.tensordot(units.counts, spread, 1))[1]
+    variances = np.vecdot(spread @ rotation, rotation, axis=-2).clip(1e-300, 1)
+    factors = rotation.T @ state.coordinates[place]
+    # What would be lost if the rest of the model stayed as it is, and so an upper bound.
+    gains = units.counts @ (1 / variances - 1 + np.log(variances)) / 2 / state.dispersion
+    reliabilities = 1 - units.counts @ variances / units.counts.sum()
+    roots = np.sqrt(prior / state.dispersion)
+    spectrum = np.linalg.eigvalsh(_precision(estimate, level) * np.outer(roots, roots))
+    merits = gains / np.maximum(_costs(spectrum, reliabilities), 1)
+    return Factors(factors, merits, _shares(estimate, factors), prior)
