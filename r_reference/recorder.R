@@ -14,7 +14,7 @@ case <- function(name, call, tolerance, run = NULL, signs = TRUE) {
   if (inherits(result, "basisfd")) {
     result <- eval.basis(seq(result$rangeval[1], result$rangeval[2], length.out = 41), result)
   }
-  if (inherits(result, "fdata.comp")) result$x <- result$x[, 1:4]
+  if (inherits(result, "fdata.comp")) result$x <- result$x[, 1:min(4, ncol(result$x))]
   if (is.null(names(tolerance))) {
     result <- list(value = result)
     names(tolerance) <- "value"
@@ -26,6 +26,16 @@ case <- function(name, call, tolerance, run = NULL, signs = TRUE) {
     result = lapply(result[names(tolerance)], numbers)
   )
 }
+
+# A function of a package that finds these in place of its own.
+with_own <- function(run, ...) {
+  environment(run) <- list2env(list(...), parent = environment(run))
+  run
+}
+exact_smooth_fd <- function(...) {
+  with_own(fda::smooth.fd, inprod = exact_inprod, eval.penalty = exact_penalty)(...)
+}
+exact_smooth_fdPar <- function(...) with_own(fda::smooth.fdPar, smooth.fd = exact_smooth_fd)(...)
 
 # One tolerance for several fields.
 each <- function(tolerance, ...) setNames(rep(tolerance, ...length()), c(...))

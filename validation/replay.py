@@ -1,5 +1,6 @@
 """Repeat in Python the calls that the scripts in ``r_reference`` made in R."""
 
+import copy
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
@@ -27,12 +28,31 @@ class Check(NamedTuple):
         return self.error <= self.tolerance
 
 
+class _UnitDraws(np.random.Generator):
+    """Random numbers that are the rows of an identity matrix, as in ``fda_usc.R``."""
+
+    def standard_normal(self, size: Any = None, *_: Any, **__: Any) -> Any:
+        return np.eye(*size)
+
+
 def _run(case: Mapping[str, Any]) -> Any:
-    if case["call"] == "FPCA":
-        values, points, count = case["positional"]
+    name, arguments = python_name(case["call"]), list(case["positional"])
+    if name == "FPCA":
+        values, points, count = arguments
         return fb.FPCA(int(count)).fit(fb.FunctionalData(values, points)).decomposition_
-    named = {python_name(name): value for name, value in dict(case["named"]).items()}
-    return getattr(fb.compat, python_name(case["call"]))(*case["positional"], **named)
+    named = {python_name(key): value for key, value in dict(case["named"]).items()}
+    function = getattr(fb.compat, name)
+    if name in ("rproc2fdata", "r_ou"):
+        drawn = function(*arguments, **named, random_state=_UnitDraws(np.random.PCG64(0))).coefs
+        return drawn.T @ drawn
+    if name == "fields":
+        # A copy has forgotten the R object that it came from, so its fields are derived.
+        return function(copy.deepcopy(arguments[0]))
+    result = function(*arguments, **named)
+    if "rangeval" in case["tolerance"]:
+        shown = fb.compat.fields(result)
+        return {"coefs": shown.coefs, "rangeval": shown.basis.rangeval}
+    return result
 
 
 def _observable(result: Any) -> Any:
@@ -47,11 +67,20 @@ def _observable(result: Any) -> Any:
     return result
 
 
+def _field(result: Any, name: str) -> Any:
+    if name == "value":
+        return _observable(result)
+    return result[name] if isinstance(result, Mapping) else getattr(result, python_name(name))
+
+
 def replay(recording: Mapping[str, Any]) -> Iterator[Check]:
-    """Yield a check for each quantity of each case."""
+    """Yield a check for each quantity of each case. To refuse a call that R took is a miss."""
     for case in recording["cases"]:
-        result = _run(case)
+        try:
+            result = _run(case)
+        except ValueError as error:
+            yield Check(case["call"], case["name"], f"refused: {error}", np.inf, 0.0)
+            continue
         for name, tolerance in case["tolerance"].items():
-            ours = _observable(result) if name == "value" else getattr(result, python_name(name))
-            error = difference(ours, case["result"][name], name, flip=not case["signs"])
+            error = difference(_field(result, name), case["result"][name], name, not case["signs"])
             yield Check(case["call"], case["name"], name, error, tolerance)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from fdabridge._utils.checks import FloatArray
+from fdabridge.data import FunctionalData
 from fdabridge.r.mapping.fields import Fields
 from fdabridge.r.results import RESULTS, RResult
 from fdabridge.r.tree import Value, Vector, named_list
@@ -48,6 +49,10 @@ def read_result(value: Vector, convert: Callable[[Value], Any]) -> Any:
         for name, field in declared.items()
         if fields.has(name) or _is_required(field)
     }
+    curves = (found.get(f.name) for f in declared.values() if f.type is FunctionalData)
+    if not kind.r_class and not all(isinstance(one, FunctionalData) for one in curves):
+        # Without a class, the names alone may be a coincidence.
+        return NotImplemented
     others = {name: convert(fields[name]) for name in value.names or () if name not in declared}
     return kind(**found, others=others)
 
