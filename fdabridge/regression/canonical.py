@@ -17,7 +17,7 @@ from fdabridge.data.functional import require_same_space
 from fdabridge.interop.inputs import read_curves
 from fdabridge.regression.expansion import expand
 from fdabridge.regression.predictors import as_curves, common_labels
-from fdabridge.regression.scatter import compress
+from fdabridge.regression.scatter import RESOLUTION, compress
 from fdabridge.spaces import PenaltyLike
 
 FOLDS = 10
@@ -97,7 +97,7 @@ class _Variates(NamedTuple):
 
 def _variates(rows: FloatArray, roughness: FloatArray) -> _Variates:
     free = roughness == 0
-    floor = EPSILON**0.75 * np.linalg.norm(rows)
+    floor = RESOLUTION * np.linalg.norm(rows)
     left, singular, right = np.linalg.svd(rows[:, free], full_matrices=False)
     kept = singular > floor
     smooth, unpenalised = left[:, kept], np.zeros((len(free), kept.sum()))

@@ -39,8 +39,6 @@ from fdabridge.spaces import PenaltyLike, Space
 
 # Concurrent covariates couple all the functions, so on a grid their fit starts from fewer splines.
 FIRST_CONCURRENT_SPLINES = 32
-# Bands come from a fit with lambda this many times smaller, which has little smoothing bias.
-UNDERSMOOTHING = 16
 LARGEST_CONDITION = 1e13
 
 
@@ -209,7 +207,7 @@ def regress_curves(
         lams = choose_lambdas(system, scores)
     else:
         lams = np.array([check_lambda(one) for one in for_each_variable(lam, names, "lam")])
-    inverse, lighter = _checked_inverse(system, lams), system.inverse(lams / UNDERSMOOTHING)
+    inverse, lighter = _checked_inverse(system, lams), system.inverse(system.lighter(lams))
     coefs = system.solve(inverse, system.right)
     errors = np.vstack([system.solve(lighter, scores), system.solve(lighter, system.right) - coefs])
 

@@ -11,13 +11,11 @@ from typing import NamedTuple
 import numpy as np
 
 from fdabridge._utils.checks import FloatArray
-from fdabridge.linalg.roots import scaled_condition, solve_upper, triangular_root
+from fdabridge.linalg.roots import solve_upper, triangular_root
 from fdabridge.regression.expansion import FIRST_SPLINES, Expansion, dual_rows, expand
 from fdabridge.regression.reml import PLAUSIBLE, Smoothing, choose_smoothing
+from fdabridge.regression.scatter import RESOLUTION
 from fdabridge.spaces import PenaltyLike, Space
-
-# The reduced rows hold about eight digits, so beyond this a solution would be rounding error.
-LARGEST_CONDITION = 1e9
 
 
 class CurveTerm(NamedTuple):
@@ -88,24 +86,33 @@ def _fit(terms: Sequence[CurveTerm], response: FloatArray, df: int, splines: int
     chosen, criterion = not smoothing, np.nan
     if chosen:
         smoothing, criterion = choose_smoothing(designs, response, expansions, df)
+    else:
+        _require_determined(designs, smoothing, expansions)
     design = np.hstack(designs)
 
-    def posterior(least: bool) -> Posterior:
-        pairs = zip(smoothing, expansions, strict=True)
-        return _posterior(design, response, np.hstack([s.diagonal(e, least) for s, e in pairs]))
-
-    estimate = posterior(least=False)
-    cautious = posterior(least=True) if chosen else estimate
+    penalty = np.hstack([s.diagonal(e) for s, e in zip(smoothing, expansions, strict=True)])
+    estimate = cautious = _posterior(design, response, penalty)
+    if chosen:
+        least = [s.least_diagonal(e) for s, e in zip(smoothing, expansions, strict=True)]
+        cautious = _posterior(design, response, np.hstack(least))
     return PenalisedFit(expansions, smoothing, estimate, cautious, criterion)
+
+
+def _require_determined(
+    designs: Sequence[FloatArray], smoothing: Sequence[Smoothing], expansions: Sequence[Expansion]
+) -> None:
+    """Refuse a penalty that leaves free some function which the curves do not see."""
+    triples = zip(designs, smoothing, expansions, strict=True)
+    free = np.hstack([z[:, s.diagonal(e) == 0] / np.linalg.norm(z) for z, s, e in triples])
+    if np.count_nonzero(np.linalg.svd(free, compute_uv=False) > RESOLUTION) < free.shape[1]:
+        raise ValueError(
+            "The curves do not determine the coefficient function at this lambda. Leave lam to "
+            "its default, or use a larger one, a smaller basis or a penalty of lower order."
+        )
 
 
 def _posterior(design: FloatArray, response: FloatArray, penalty: FloatArray) -> Posterior:
     upper = triangular_root(np.vstack([design, np.diag(np.sqrt(penalty))]))
-    if not penalty.all() and not scaled_condition(upper) < LARGEST_CONDITION:
-        raise ValueError(
-            "The curves do not determine the coefficient function at this lambda. Leave lam to "
-            'its default "reml", or use a larger one, a smaller basis or a penalty of lower order.'
-        )
     root = solve_upper(upper, np.eye(len(upper))).T
     whitened = design @ root.T
     edf = 1 - penalty * np.einsum("ij,ij->j", root, root)

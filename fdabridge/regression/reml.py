@@ -37,14 +37,30 @@ class Smoothing(NamedTuple):
 
     lam: float
     ridge: float = 0.0
-    #: The least λ that the data leave plausible.
-    least_lam: float = np.nan
     criterion: float = np.nan
+    #: Lighter penalties that the data leave plausible.
+    rivals: tuple["Smoothing", ...] = ()
 
-    def diagonal(self, expansion: Expansion, least: bool = False) -> FloatArray:
+    def diagonal(self, expansion: Expansion) -> FloatArray:
         """Return the penalty on each function of an expansion."""
-        lam = self.least_lam if least and not np.isnan(self.least_lam) else self.lam
-        return lam * (expansion.roughness + self.ridge)
+        return self.lam * (expansion.roughness + self.ridge)
+
+    def least_diagonal(self, expansion: Expansion) -> FloatArray:
+        """Return the least plausible penalty on each function."""
+        return np.min([one.diagonal(expansion) for one in (self, *self.rivals)], axis=0)
+
+
+class _Profile(NamedTuple):
+    """The criterion at one ρ, from its best λ downwards."""
+
+    ridge: float
+    lams: FloatArray
+    criteria: FloatArray
+
+    def least_lam(self, ceiling: float) -> float:
+        """Return the λ at which the criterion first rises past a ceiling."""
+        rises = np.maximum.accumulate(self.criteria)
+        return float(np.exp(np.interp(ceiling, rises, np.log(self.lams))))
 
 
 def choose_smoothing(
@@ -75,39 +91,38 @@ def choose_smoothing(
 def _best_ridge(
     design: FloatArray, response: FloatArray, expansion: Expansion, df: int
 ) -> Smoothing:
-    def at(log_ridge: float) -> Smoothing:
+    def at(log_ridge: float) -> _Profile:
         ridge = float(np.exp(log_ridge))
         whitened = design / np.sqrt(expansion.roughness + ridge)
         return _best_lambda(whitened, response, df)._replace(ridge=ridge)
 
     least = expansion.least_roughness
-    most = max(least, expansion.roughness[:MOST_LEVELLED][-1])
-    if not expansion.roughness.any():
-        return at(0.0)
-    ridges, step = np.linspace(
-        np.log(LEAST_RIDGE * least), np.log(most), FIRST_RIDGES, retstep=True
-    )
-    best = min(map(at, ridges), key=lambda one: one.criterion)
+    ends = np.log([LEAST_RIDGE * least, max(least, expansion.roughness[:MOST_LEVELLED][-1])])
+    ridges, step = np.linspace(*ends, FIRST_RIDGES, retstep=True)
+    tried = [at(ridge) for ridge in (ridges if expansion.roughness.any() else [0.0])]
+    best = min(tried, key=lambda one: one.criteria[0])
     # The criterion is flat in ρ: a factor of a few is near enough.
-    while (step := step / 2) > 1:
+    while (step := step / 2) > 1 and expansion.roughness.any():
         near = np.log(best.ridge) + np.array([-step, step])
-        inside = near[(near > ridges[0]) & (near < ridges[-1])]
-        best = min([best, *map(at, inside)], key=lambda one: one.criterion)
-    return best
+        tried += map(at, near[(near > ends[0]) & (near < ends[1])])
+        best = min(tried, key=lambda one: one.criteria[0])
+    ceiling = best.criteria[0] + PLAUSIBLE
+    rivals = [Smoothing(p.least_lam(ceiling), p.ridge) for p in tried if p.criteria[0] < ceiling]
+    return Smoothing(float(best.lams[0]), best.ridge, float(best.criteria[0]), tuple(rivals))
 
 
-def _best_lambda(design: FloatArray, response: FloatArray, df: int) -> Smoothing:
+def _best_lambda(design: FloatArray, response: FloatArray, df: int) -> _Profile:
     wide = len(design) <= design.shape[1] + 1
     if wide:
         squares, vectors = np.linalg.eigh(design @ design.T)
         found = _profile(np.maximum(squares, 0), vectors, response, df)
-        if found.least_lam > SAFE_LAMBDA * squares[-1]:
+        if found.least_lam(found.criteria[0] + PLAUSIBLE) > SAFE_LAMBDA * squares[-1]:
             return found
     vectors, singular, _ = np.linalg.svd(design, full_matrices=False)
     return _profile(singular**2, vectors, response, df)
 
 
-def _profile(squares: FloatArray, vectors: FloatArray, response: FloatArray, df: int) -> Smoothing:
+def _profile(squares: FloatArray, vectors: FloatArray, response: FloatArray, df: int) -> _Profile:
     along = response @ vectors
     rest = np.sum((response - vectors @ along) ** 2) + EPSILON * (response @ response or 1.0)
     top = squares.max() or 1.0
@@ -126,7 +141,4 @@ def _profile(squares: FloatArray, vectors: FloatArray, response: FloatArray, df:
     fine_values = criteria(fine)
     lam, criterion = fine[fine_values.argmin()], fine_values.min()
     below = coarse < lam
-    # Walk down from the best λ to where the criterion first rises past the plausible.
-    rises = np.maximum.accumulate(np.append(0, values[below] - criterion))
-    least = np.exp(np.interp(PLAUSIBLE, rises, np.log(np.append(lam, coarse[below]))))
-    return Smoothing(float(lam), 0.0, float(least), float(criterion))
+    return _Profile(0.0, np.append(lam, coarse[below]), np.append(criterion, values[below]))

@@ -15,6 +15,10 @@ from fdabridge._utils.checks import FloatArray
 SCAN_STEPS = 12
 # From a penalty that barely touches the roughest function to one that flattens the smoothest.
 MARGIN = 1e3
+# Bands come from a fit with little smoothing bias: its lambdas are this many times smaller,
+UNDERSMOOTHING = 16
+# and leave about this many functions free even where the estimate is a straight line.
+FEWEST_FOR_BANDS = 12
 
 
 class System(NamedTuple):
@@ -58,9 +62,17 @@ class System(NamedTuple):
         """Return the degrees of freedom of each term."""
         return self.unstacked(np.vecdot(inverse, self.matrices)[..., None])[0].sum(axis=1)
 
+    def _sizes(self) -> FloatArray:
+        return self.unstacked(np.diagonal(self.matrices, axis1=1, axis2=2)[..., None])[0].mean(1)
+
+    def lighter(self, lams: FloatArray) -> FloatArray:
+        """Return the lambdas of the fit that bands are made from."""
+        roughness = self.roughness[:FEWEST_FOR_BANDS][-1]
+        return np.minimum(lams / UNDERSMOOTHING, self._sizes() / (roughness or 1.0))
+
     def lam_limits(self) -> tuple[FloatArray, FloatArray]:
         """Return the least and the greatest lambda of each term that make any difference."""
-        sizes = self.unstacked(np.diagonal(self.matrices, axis1=1, axis2=2)[..., None])[0].mean(1)
+        sizes = self._sizes()
         positive = self.roughness[self.roughness > 0]
         least, most = (positive[0], positive[-1]) if len(positive) else (1.0, 1.0)
         return sizes / most / MARGIN, sizes / least * MARGIN

@@ -5,29 +5,36 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.linalg import lapack
 
-from fdabridge._utils.checks import FloatArray
+from fdabridge._utils.checks import EPSILON, FloatArray, IntArray
+from fdabridge.linalg.roots import solve_upper
 
+# Cross-products hide any direction that is shorter than this share of the rows' whole length.
+RESOLUTION = 4 * EPSILON**0.5
 # Rows at a time: enough for BLAS to reach its speed, and few enough to stay in cache.
 BLOCK_ROWS = 1024
 
 
-def scatter_root(scatter: FloatArray) -> FloatArray:
-    """Return R with RᵀR = scatter, and as many rows as its numerical rank."""
+def _pivoted_root(scatter: FloatArray) -> tuple[FloatArray, IntArray]:
+    """Return R with RᵀR = scatter and a row for each of its rank, and R's triangular columns."""
     scale = np.sqrt(np.diagonal(scatter))
     scale[scale == 0] = 1.0
-    upper, pivots, rank, _ = lapack.dpstrf(scatter / np.outer(scale, scale))
-    return np.triu(upper[:rank])[:, np.argsort(pivots)] * scale
+    balanced, least = scatter / np.outer(scale, scale), 4 * len(scale) * EPSILON
+    upper, pivots, rank, _ = lapack.dpstrf(balanced, tol=least)
+    return np.triu(upper[:rank])[:, np.argsort(pivots)] * scale, pivots[:rank] - 1
 
 
 def compress(rows: FloatArray) -> FloatArray:
     """Return no more rows than columns, with the same cross-products."""
-    return rows if len(rows) <= rows.shape[1] else scatter_root(rows.T @ rows)
+    if len(rows) <= rows.shape[1]:
+        return rows
+    root = _pivoted_root(rows.T @ rows)[0]
+    return root if len(root) else np.zeros_like(rows[:1])
 
 
 def residual_root(
     blocks: Sequence[FloatArray], design: FloatArray, slopes: FloatArray, weights: FloatArray
 ) -> FloatArray:
-    """Compress the weighted rows of [blocks] − design·slopes, without forming them all."""
+    """Compress the weighted rows of [blocks] − design·slopes, whose last column is the response."""
     count, width = len(design), slopes.shape[1]
     scatter = np.zeros((width, width) if count > width else (0, 0))
     step = BLOCK_ROWS if count > width else count
@@ -40,4 +47,8 @@ def residual_root(
         if count <= width:
             return residuals
         scatter += residuals.T @ residuals
-    return scatter_root(scatter)
+    # The response is kept out of the pivoting, or rounding error in the rest could seem to fit it.
+    root, pivots = _pivoted_root(scatter[:-1, :-1])
+    along = solve_upper(root[:, pivots], scatter[pivots, -1], True) if len(root) else np.zeros(0)
+    rest = np.sqrt(max(scatter[-1, -1] - along @ along, 0))
+    return np.block([[root, along[:, None]], [np.zeros(width - 1), rest]])
