@@ -108,3 +108,12 @@ def expected_values(covariates: Sequence[FloatArray], betas: FloatArray) -> Floa
         if values.shape[1] > 1:
             total += values * beta
     return total
+
+
+def project(values: FloatArray, rule: Rule, space: Space) -> FloatArray:
+    """Return the coefficients of the nearest curves in the space that a rule was made for."""
+    if space.nodal:
+        return values
+    root = np.sqrt(rule.weights)
+    orthonormal, upper = np.linalg.qr(space.evaluate(rule.nodes) * root[:, None])
+    return values @ np.linalg.solve(upper, orthonormal.T * root).T

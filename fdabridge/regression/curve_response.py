@@ -24,6 +24,7 @@ from fdabridge.regression.concurrent import (
     Term,
     cross_products,
     expected_values,
+    project,
     right_side,
     rule_for,
     sum_of_products,
@@ -100,7 +101,7 @@ class CurveRegression(Record):
         rule = rule_for(self.noise.space, [self.coef.space, *others])
         betas = values_at(self.coef.coefs, self.coef.space, rule.nodes)
         values = expected_values(self._covariates(predictors, rule.nodes), betas)
-        return self.noise.adopt(_project(values, rule, self.noise.space), labels=predictors.labels)
+        return self.noise.adopt(project(values, rule, self.noise.space), labels=predictors.labels)
 
     def intervals(self, predictors: Predictors, level: float = 0.95, noise: bool = True) -> Band:
         """Return pointwise limits at the response's points, or those that draw its basis."""
@@ -211,7 +212,7 @@ def regress_curves(
     coefs = system.solve(inverse, system.right)
     errors = np.vstack([system.solve(lighter, scores), system.solve(lighter, system.right) - coefs])
 
-    noise = compress(_project(residuals, rule, y.space) * np.sqrt(weights)[:, None])
+    noise = compress(project(residuals, rule, y.space) * np.sqrt(weights)[:, None])
     residuals -= expected_values(covariates, coefs[0] @ functions - betas)
     squares = rule.weights @ sum_of_products(residuals, residuals, weights)
     residuals = response - weights @ response / weights.sum()
@@ -241,15 +242,6 @@ def _covariate_values(
 
 def _mean(values: FloatArray, rule: Rule, weights: FloatArray) -> float:
     return float(np.sum(weights @ values * rule.weights) / rule.weights.sum() / weights.sum())
-
-
-def _project(values: FloatArray, rule: Rule, space: Space) -> FloatArray:
-    """Return the coefficients of the nearest curves in the space that a rule was made for."""
-    if space.nodal:
-        return values
-    root = np.sqrt(rule.weights)
-    orthonormal, upper = np.linalg.qr(space.evaluate(rule.nodes) * root[:, None])
-    return values @ np.linalg.solve(upper, orthonormal.T * root).T
 
 
 def _system(

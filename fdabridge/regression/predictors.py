@@ -153,6 +153,19 @@ def common_labels(labels: NDArray[Any] | None, given: Any, what: str) -> NDArray
     return labels
 
 
+def as_response(y: ArrayLike, count: int) -> FloatArray:
+    """Return one finite number for each subject."""
+    response = as_float_array(y, "The response")
+    if response.shape != (count,):
+        raise ValueError(
+            f"There are {count} subjects, but the response has shape {response.shape}. Give a "
+            "number for each, or curves as FunctionalData."
+        )
+    if not (finite := np.isfinite(response)).all():
+        raise ValueError(f"The response is NaN or infinite in row {finite.argmin()}: drop it.")
+    return response
+
+
 def as_weights(weights: ArrayLike | None, count: int) -> FloatArray:
     """Return one weight for each subject."""
     if weights is None:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fdabridge._utils.checks import EPSILON, FloatArray, as_float_array, check_lambda
+from fdabridge._utils.checks import EPSILON, FloatArray, check_lambda
 from fdabridge._utils.records import Record
 from fdabridge.data import FunctionalData
 from fdabridge.data.combined import combine
@@ -23,7 +23,7 @@ from fdabridge.regression.coding import (
 from fdabridge.regression.components import regress_on_components
 from fdabridge.regression.expansion import integrals
 from fdabridge.regression.penalised import CurveTerm, fit_penalised
-from fdabridge.regression.predictors import Predictors, as_weights, common_labels
+from fdabridge.regression.predictors import Predictors, as_response, as_weights, common_labels
 from fdabridge.regression.scatter import residual_root
 from fdabridge.regression.summary import Summary
 
@@ -160,7 +160,10 @@ def regress_scalar(
     n_components: int | None = None,
 ) -> ScalarRegression:
     """Fit the model. `FunctionalRegression` describes the arguments; a `lam` of None is chosen."""
-    response = _response(predictors, y)
+    if not predictors.curves:
+        raise ValueError("There are no curves among the predictors, and the response is no curve.")
+    response = as_response(y, len(predictors))
+    common_labels(predictors.labels, y, "the response")
     weights, curves = as_weights(weights, len(response)), predictors.curves
     codings = learn_coding(predictors.covariates)
     design = design_matrix(codings, predictors.covariates, len(response))
@@ -234,21 +237,6 @@ def regress_scalar(
         residual_df=residual_df,
         r_squared=float(1 - squares / total) if total else 1.0,
     )
-
-
-def _response(predictors: Predictors, y: ArrayLike) -> FloatArray:
-    if not predictors.curves:
-        raise ValueError("There are no curves among the predictors, and the response is no curve.")
-    response = as_float_array(y, "The response")
-    if response.shape != (len(predictors),):
-        raise ValueError(
-            f"There are {len(predictors)} subjects, but the response has shape {response.shape}. "
-            "Give a number for each, or curves as FunctionalData."
-        )
-    if not (finite := np.isfinite(response)).all():
-        raise ValueError(f"The response is NaN or infinite in row {finite.argmin()}: drop it.")
-    common_labels(predictors.labels, y, "the response")
-    return response
 
 
 def _curve_terms(
