@@ -1,6 +1,13 @@
 """Leave-one-out errors of FPCA, exact and without refitting.
 
 e(λ, k) is the mean squared L2 distance of a curve from the first k components of all the others.
+It always falls with k, since the curve's own noise is projected too. The error with which a *point*
+of that curve is predicted from its other points does not, and is close to
+
+    e(λ, k) · Σⱼ rⱼ/(1 − hⱼ)² / Σⱼ rⱼ,
+
+where rⱼ is the residual variance at point j, and hⱼ its leverage on the k components. In a basis,
+hⱼ is the mean leverage, which makes this generalised cross-validation.
 """
 
 from collections.abc import Mapping, Sequence
@@ -30,10 +37,10 @@ class Trial(NamedTuple):
     """The fit at one lambda, with 1, 2, … components."""
 
     errors: FloatArray
-    #: The cumulative shares of the variance.
-    shares: FloatArray
-    #: The components of all the curves, as rows of L2-orthonormal coordinates.
-    components: FloatArray
+    #: Those of predicting points. Empty if the number of components is given.
+    point_errors: FloatArray
+    #: All eigenvalues of the scatter matrix.
+    eigenvalues: FloatArray
 
 
 class LeaveOneOut:
@@ -103,9 +110,32 @@ class LeaveOneOut:
         errors = squared_errors(fit, self._scores, self._slack, used, self._tolerance)
         errors = errors[np.minimum(np.arange(count), used - 1)] + self.unreachable
         # A curve lies further from the mean of the others than from the mean of all.
-        stretch = len(self) / (len(self) - self.problem.centering)
-        shares = np.cumsum(values[:used]) / values.sum()
-        return Trial(errors * stretch**2 / len(self), shares, components[:used].copy())
+        errors *= len(self) / (len(self) - self.problem.centering) ** 2
+        if self.problem.truncation.number:
+            return Trial(errors, np.empty(0), values)
+        return Trial(errors, self._at_points(errors, components[:used]), values)
+
+    def _at_points(self, errors: FloatArray, components: FloatArray) -> FloatArray:
+        """Turn the errors of the first 1, 2, … components into those of predicting points."""
+        frame = np.linalg.qr(components.T)[0].T
+        scores = frame @ self.root.T
+        rest, products = self.root - scores.T @ frame, scores @ scores.T
+        # What each component takes from the residuals is added back from the last, so that small
+        # residuals keep their digits.
+        later = scores @ rest + np.triu(products, 1) @ frame
+        taken = frame * (2 * later + np.diagonal(products)[:, None] * frame)
+        steps = np.vstack([taken[1:], np.einsum("ij,ij->j", rest, rest)])
+        residuals = np.maximum(np.cumsum(steps[::-1], axis=0)[::-1], np.finfo(np.float64).tiny)
+        leverages, parts = np.cumsum(frame**2, axis=0), self.space.parts
+        ends = np.cumsum([part.size for part in parts])
+        for part, own in zip(parts, np.hsplit(leverages, ends[:-1]), strict=True):
+            if not part.nodal:
+                own[:] = own.mean(axis=1, keepdims=True)
+        # Other points say nothing of one that has a component to itself: its error is its variance.
+        alone = 1 - leverages < np.sqrt(EPSILON)
+        inflated = (residuals / np.where(alone, np.inf, 1 - leverages) ** 2).sum(axis=1)
+        factors = (inflated + self.unreachable) / (residuals.sum(axis=1) + self.unreachable)
+        return errors * factors + alone @ np.einsum("ij,ij->j", self.root, self.root) / len(self)
 
 
 def loo_error(

@@ -1,16 +1,12 @@
 """The choice of lambda by leave-one-out, and with it of the number of components.
 
-For k components, λₖ minimises e(λ, 1) + … + e(λ, k). The error itself always falls with k, since a
-curve's own noise is projected too. So the count minimises the error with which a *point* of a curve
-that was left out is predicted from its other points:
-
-    e(λₖ, k) · Σⱼ rⱼ/(1 − hⱼ)² / Σⱼ rⱼ,
-
-where rⱼ is the residual variance at point j, and hⱼ its leverage on the k components. In a basis,
-hⱼ is the mean leverage, which makes this generalised cross-validation.
+For a given count k, lambda minimises e(λ, 1) + … + e(λ, k). Otherwise lambda and the count together
+minimise the error with which a point of a curve is predicted, which `loo` defines. That error
+sees only the span of the components, which for many of them hardly depends on lambda. So lambda is
+at most the one that the first rule gives the leading components.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -37,6 +33,7 @@ SCAN_STEP = 3
 SCAN_COMPONENTS = 8
 # What is left in fewer basis functions than this cannot be told from signal.
 FEWEST_FOR_NOISE = 10
+LEADING_COMPONENTS = 3
 SWEEPS = 2
 
 
@@ -65,6 +62,14 @@ def choose_lambda(problem: DenseProblem, data: FunctionalData) -> tuple[DensePro
     return problem.replace(lam=lams, n_components=count), searches
 
 
+def _summed(trial: Trial, count: int) -> float:
+    return float(trial.errors[:count].sum())
+
+
+def _least_at_points(trial: Trial, count: int) -> float:
+    return float(trial.point_errors[:count].min())
+
+
 class _Path:
     """The candidates for one lambda: that of all variables, or of one with the others' fixed."""
 
@@ -81,21 +86,41 @@ class _Path:
         self.lams = default_lambdas(space, penalty) if candidates is None else candidates
         #: By position among the candidates.
         self.trials: dict[int, Trial] = {}
+        self.criterion: Callable[[Trial, int], float] = _summed
+        self.largest = np.inf
 
     def choose(self) -> tuple[int, LambdaSearch]:
-        """Return the number of components, and the errors of the lambdas that were tried for it."""
-        count = self.curves.problem.truncation.number or self._count()
-        self._explore(count)
-        tried, errors = self._errors(count)
-        return count, LambdaSearch(self.lams[tried], errors, "Leave-one-out error")
+        """Return the number of components, and the errors of the lambdas that were tried."""
+        curves, truncation = self.curves, self.curves.problem.truncation
+        if truncation.number:
+            return truncation.number, self._search(truncation.number)
+        # Noise only adds to the components that a share needs.
+        most = truncation.among(curves.spectrum[: curves.most], curves.spectrum.sum())
+        self.largest = self._search(min(most, LEADING_COMPONENTS)).best
+        self.criterion = _least_at_points
+        count, reach = _pilot_count(curves), 0
+        while reach < min(most, _beyond(count)):
+            reach = min(most, max(SCAN_COMPONENTS, _beyond(count), 2 * reach))
+            search = self._search(reach)
+            best = self.trials[self._best(reach)]
+            count = 1 + int(best.point_errors[:reach].argmin())
+            in_basis = not any(part.nodal for part in curves.space.parts)
+            if in_basis and curves.space.size - count < FEWEST_FOR_NOISE:
+                count = most
+        return truncation.among(best.eigenvalues[:count], best.eigenvalues.sum()), search
 
     def _lambda(self, position: int) -> Lambda:
         lam = float(self.lams[position])
         return lam if self.others is None else {**self.others, self.name: lam}
 
     def _errors(self, count: int) -> tuple[list[int], FloatArray]:
-        tried = sorted(at for at, trial in self.trials.items() if len(trial.errors) >= count)
-        return tried, np.array([self.trials[at].errors[:count].sum() for at in tried])
+        """Return the positions that have been tried with so many components, and their errors."""
+        tried = [
+            at
+            for at, trial in sorted(self.trials.items())
+            if len(trial.errors) >= count and self.lams[at] <= self.largest
+        ]
+        return tried, np.array([self.criterion(self.trials[at], count) for at in tried])
 
     def _best(self, count: int) -> int:
         tried, errors = self._errors(count)
@@ -103,57 +128,25 @@ class _Path:
 
     def _try(self, positions: range, count: int) -> bool:
         """Find the errors at those positions that lack them, and tell whether any did."""
-        known = self._errors(count)[0]
-        new = [at for at in positions if 0 <= at < len(self.lams) and at not in known]
+        allowed = np.flatnonzero(self.lams <= self.largest).tolist()
+        new = sorted(set(positions).intersection(allowed).difference(self._errors(count)[0]))
         trials = self.curves.trials([self._lambda(at) for at in new], count)
         self.trials.update(zip(new, trials, strict=True))
         return bool(new)
 
-    def _explore(self, count: int) -> None:
+    def _search(self, count: int) -> LambdaSearch:
         """Try enough lambdas to know the best for this count."""
         work = len(self.curves) * len(self.curves.root) * count
         if self.given is not None or work <= LARGEST_EXHAUSTIVE:
             self._try(range(len(self.lams)), count)
-            return
-        if not self.trials:
-            self._try(range(0, len(self.lams), SCAN_STEP), min(count, SCAN_COMPONENTS))
-        best = self._best(min(count, max(len(trial.errors) for trial in self.trials.values())))
-        while self._try(range(best - 1, best + 2), count):
-            best = self._best(count)
-
-    def _count(self) -> int:
-        """Return the count with the least error, or a smaller one that reaches the share."""
-        curves, share = self.curves, self.curves.problem.truncation.share
-        pilot = _pilot_count(curves)
-        reach = min(curves.most, SCAN_COMPONENTS if share else max(SCAN_COMPONENTS, _beyond(pilot)))
-        while True:
-            self._explore(reach)
-            count = self._least_error(reach)
-            self._explore(count)
-            count = self._least_error(reach)
-            settled = reach == curves.most or reach >= _beyond(max(count, pilot))
-            in_basis = not any(part.nodal for part in curves.space.parts)
-            if in_basis and curves.space.size - count < FEWEST_FOR_NOISE:
-                count, settled = reach, reach == curves.most
-            for fewer in range(1, count + 1) if share else ():
-                if self._reaches(fewer, share):
-                    self._explore(fewer)
-                    if self._reaches(fewer, share):
-                        return fewer
-            if settled:
-                return count
-            reach = min(curves.most, 2 * reach)
-
-    def _reaches(self, count: int, share: Any) -> bool:
-        return bool(self.trials[self._best(count)].shares[count - 1] >= share)
-
-    def _least_error(self, reach: int) -> int:
-        best, errors = np.array([self._best(k + 1) for k in range(reach)]), np.empty(reach)
-        for position in set(best.tolist()):
-            trial, own = self.trials[position], np.flatnonzero(best == position)
-            factors = _inflation(self.curves, trial.components[: own[-1] + 1])
-            errors[own] = trial.errors[own] * factors[own]
-        return 1 + int(errors.argmin())
+        else:
+            scanned = min(self.curves.problem.truncation.number or self.curves.most, SCAN_COMPONENTS)
+            self._try(range(0, len(self.lams), SCAN_STEP), scanned)
+            best = self._best(min(count, max(len(trial.errors) for trial in self.trials.values())))
+            while self._try(range(best - 1, best + 2), count):
+                best = self._best(count)
+        tried, errors = self._errors(count)
+        return LambdaSearch(self.lams[tried], errors, "Leave-one-out error")
 
 
 def _beyond(count: int) -> int:
@@ -167,26 +160,6 @@ def _pilot_count(curves: LeaveOneOut) -> int:
     left = np.cumsum(curves.spectrum[::-1])[::-1][: curves.most]
     freedom = (len(curves) - curves.problem.centering - counts) * (curves.space.size - counts)
     return int(np.argmin(left / freedom.astype(float) ** 2))
-
-
-def _inflation(curves: LeaveOneOut, components: FloatArray) -> FloatArray:
-    """Return Σ rⱼ/(1 − hⱼ)² / Σ rⱼ for the first 1, 2, … components."""
-    frame = np.linalg.qr(components.T)[0].T
-    leverages, residuals = np.cumsum(frame**2, axis=0), np.empty_like(frame)
-    rest = curves.root.copy()
-    for number, direction in enumerate(frame):
-        rest -= np.outer(rest @ direction, direction)
-        residuals[number] = np.einsum("ij,ij->j", rest, rest)
-    ends = np.cumsum([part.size for part in curves.space.parts])
-    for part, own in zip(curves.space.parts, np.hsplit(leverages, ends[:-1]), strict=True):
-        if not part.nodal:
-            own[:] = own.mean(axis=1, keepdims=True)
-    residuals += np.finfo(np.float64).tiny
-    inflated = (residuals / np.maximum(1 - leverages, 1e-8) ** 2).sum(axis=1)
-    factors = (inflated + curves.unreachable) / (residuals.sum(axis=1) + curves.unreachable)
-    # As many components as points fit any curve, and predict nothing.
-    factors[curves.space.size - 1 :] = np.finfo(np.float64).max ** 0.25
-    return factors
 
 
 def default_lambdas(space: Space, penalty: PenaltyLike) -> FloatArray:
