@@ -20,7 +20,7 @@ Summary = TypeVar("Summary")
 # A block and one temporary copy of it stay in a core's cache.
 BLOCK_NUMBERS = 2**16
 # Less work than this does not repay starting a thread.
-THREAD_NUMBERS = 2**19
+THREAD_NUMBERS = 2**18
 MERGES_A_TASK = 8
 
 

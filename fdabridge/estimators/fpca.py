@@ -48,7 +48,7 @@ class FPCA(DecompositionEstimator):
         True gives each variable unit integrated variance, and False leaves it in its units. Numbers
         are the weights w of the inner product Σ wᵥ ∫xᵥyᵥ. ``"auto"`` is True for data made by
         `combine`, and False otherwise.
-    solver : {"auto", "covariance", "gram", "lanczos", "svd"}
+    solver : {"auto", "covariance", "gram", "blocked_gram", "lanczos", "svd"}
         The solver that `fit` tries first. One that would lose digits gives way to the next.
 
     Attributes

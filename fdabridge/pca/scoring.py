@@ -14,6 +14,8 @@ from fdabridge.pca.scaling import weighted
 
 #: A mean up to this many standard deviations is taken out after a product, not before it.
 LARGEST_IMPLICIT_MEAN = 100.0
+# For so few components, a product with each beats one matrix product, which first packs the block.
+MOST_ONE_BY_ONE = 5
 # Loadings that went through R's integrals agree with ours to about this.
 _SAME_LOADINGS = 1e-7
 
@@ -153,12 +155,14 @@ def project(
             each[:, variable, own] = loadings[:, own]
         loadings = each.reshape(-1, space.size)
     before, after = (None, loadings @ centre) if implicit.all() else (centre, 0.0)
-    columns, lazy = np.ascontiguousarray(loadings.T), is_lazy(data.coefs)
+    lazy = is_lazy(data.coefs)
+    one_by_one = len(loadings) <= MOST_ONE_BY_ONE
+    columns = np.ascontiguousarray(loadings[:, :, None] if one_by_one else loadings.T)
 
     def score(block: FloatArray) -> FloatArray:
         rows = block.reshape(len(block), -1)
         scores = (rows if before is None else rows - before) @ columns
-        scores -= after
+        scores = (scores[:, :, 0].T if one_by_one else scores) - after
         if lazy and not np.isfinite(scores).all():
             raise ValueError("A curve holds NaN or infinity, and FPCA needs whole curves.")
         return scores.reshape(-1, *shape)

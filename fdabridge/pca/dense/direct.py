@@ -54,18 +54,18 @@ def by_covariance(problem: Eigenproblem) -> Eigen | None:
     moments, metric = problem.moments, problem.metric
     if moments.form == "root":
         rows = _whitened_root(problem)
-        return _symmetric(rows.T @ rows, problem, SMALLEST_SQUARED)
+        return from_products(rows.T @ rows, problem, SMALLEST_SQUARED)
     scatter = moments.spread
     if not problem.centering:
         scatter = scatter + moments.count * np.outer(moments.mean, moments.mean)
     smallest = SMALLEST_SQUARED * max(1.0, metric.magnification / 100)
-    return _symmetric(metric.whiten(metric.whiten(scatter).T), problem, smallest)
+    return from_products(metric.whiten(metric.whiten(scatter).T), problem, smallest)
 
 
 def by_gram(problem: Eigenproblem) -> Eigen | None:
     """Decompose the curves' inner products. None means that they have lost the digits needed."""
     rows = _whitened_root(problem)
-    found = _symmetric(rows @ rows.T, problem, SMALLEST_SQUARED)
+    found = from_products(rows @ rows.T, problem, SMALLEST_SQUARED)
     if found is None:
         return None
     lengths = np.sqrt(found.values[: len(found.directions), None])
@@ -99,13 +99,16 @@ def _whitened_root(problem: Eigenproblem) -> FloatArray:
     return problem.metric.whiten(np.vstack([moments.spread, np.sqrt(moments.count) * moments.mean]))
 
 
-def _symmetric(matrix: FloatArray, problem: Eigenproblem, smallest: float) -> Eigen | None:
+def from_products(matrix: FloatArray, problem: Eigenproblem, smallest: float) -> Eigen | None:
+    """Decompose a matrix of products, unless an eigenvalue to keep is too small a share."""
     size, total, number = len(matrix), float(matrix.trace()), problem.truncation.number
     if (number or 0) > size or not total > 0:
         return None
     if number and number <= size // 4 and not problem.whole_spectrum:
         first = size - number + 1
-        values, vectors, found, _, failed = lapack.dsyevr(matrix.T, range="I", il=first, iu=size)
+        values, vectors, found, _, failed = lapack.dsyevr(
+            matrix.T, range="I", lower=1, il=first, iu=size
+        )
         if failed or found != number:
             return None
         values = values[:found]

@@ -18,7 +18,7 @@ from fdabridge.data import FunctionalData
 from fdabridge.data.moments import Form, Moments
 from fdabridge.pca.decomposition import Decomposition, component_labels
 from fdabridge.pca.dense.direct import Eigen, Eigenproblem, by_covariance, by_gram, by_svd
-from fdabridge.pca.dense.lanczos import block_size, by_lanczos
+from fdabridge.pca.dense.large import block_size, by_blocked_gram, by_lanczos
 from fdabridge.pca.dense.problem import DenseProblem, summarise
 from fdabridge.pca.dense.selection import choose_lambda
 from fdabridge.pca.inputs import Truncation, as_curves, require_enough
@@ -31,6 +31,8 @@ LARGEST_DIRECT = 400
 LARGEST_DIRECT_LAZY = 2048
 # The direct solvers copy few curves of many columns, so they take only this many numbers.
 LARGEST_COPIED = 2**20
+# With this many columns a curve, a few curves × curves matrices are small beside the data.
+WIDTH_FOR_GRAM = 32
 
 
 class Solver(NamedTuple):
@@ -43,6 +45,7 @@ class Solver(NamedTuple):
 SOLVERS = {
     "covariance": Solver(by_covariance, "scatter"),
     "gram": Solver(by_gram, "root"),
+    "blocked_gram": Solver(by_blocked_gram, "diagonal"),
     "lanczos": Solver(by_lanczos, "diagonal"),
     "svd": Solver(by_svd, "root"),
 }
@@ -68,9 +71,11 @@ def choose_solvers(
     if lazy or truncation.keeps_all:
         return direct
     side, block = min(count, width), block_size(truncation.number or 1)
-    quicker = side > max(LARGEST_DIRECT, 12 * block) and not whole_spectrum
-    saves_a_copy = count < width and count * width > LARGEST_COPIED and block <= max(8, count / 4)
-    return ["lanczos", *direct] if quicker or saves_a_copy else direct
+    if side > max(LARGEST_DIRECT, 12 * block) and not whole_spectrum:
+        return ["lanczos", *direct]
+    if count < width and count * width > LARGEST_COPIED and block <= max(8, count / 4):
+        return ["blocked_gram"] * (width >= WIDTH_FOR_GRAM * count) + ["lanczos", *direct]
+    return direct
 
 
 def fit_curves(problem: DenseProblem, data: FunctionalData, solver: str = "auto") -> DenseFit:
@@ -195,7 +200,7 @@ def fpca(
         Quadrature weights for curves on a grid.
     scale : "auto", bool, array of shape (variables,) or dict
         Whether to give each variable unit integrated variance, or a weight for each.
-    solver : {"auto", "covariance", "gram", "lanczos", "svd"}
+    solver : {"auto", "covariance", "gram", "blocked_gram", "lanczos", "svd"}
         The solver to try first.
 
     Returns

@@ -87,7 +87,7 @@ class LeaveOneOut:
 
     def trials(self, lams: Sequence[Lambda], count: int) -> list[Trial]:
         """Return the errors with up to ``count`` components at each lambda."""
-        step = usable_cores() if self._scores.size * count > THREAD_NUMBERS // 16 else 1
+        step = usable_cores() if self._scores.size * count > THREAD_NUMBERS // 2 else 1
         lots = [lams[at : at + step] for at in range(0, len(lams), step)]
         return [
             trial

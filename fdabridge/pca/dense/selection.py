@@ -140,7 +140,9 @@ class _Path:
         if self.given is not None or work <= LARGEST_EXHAUSTIVE:
             self._try(range(len(self.lams)), count)
         else:
-            scanned = min(self.curves.problem.truncation.number or self.curves.most, SCAN_COMPONENTS)
+            scanned = min(
+                self.curves.problem.truncation.number or self.curves.most, SCAN_COMPONENTS
+            )
             self._try(range(0, len(self.lams), SCAN_STEP), scanned)
             best = self._best(min(count, max(len(trial.errors) for trial in self.trials.values())))
             while self._try(range(best - 1, best + 2), count):

@@ -1,4 +1,4 @@
-"""A few components of a large matrix, from products with it alone: it is never copied."""
+"""The solvers for a few components of a large matrix, which they never copy."""
 
 from functools import partial
 from operator import iadd
@@ -9,7 +9,7 @@ import numpy as np
 from fdabridge._utils.blocks import is_lazy, map_rows, reduce_rows, reduce_slices
 from fdabridge._utils.checks import FloatArray, as_float_array
 from fdabridge.linalg.krylov import Eigenpairs, leading_eigenvectors
-from fdabridge.pca.dense.direct import SMALLEST_SQUARED, Eigen, Eigenproblem
+from fdabridge.pca.dense.direct import SMALLEST_SQUARED, Eigen, Eigenproblem, from_products
 from fdabridge.pca.scoring import LARGEST_IMPLICIT_MEAN
 from fdabridge.spaces.metric import Metric
 
@@ -41,13 +41,33 @@ def by_lanczos(problem: Eigenproblem) -> Eigen | None:
             count = truncation.among(values, total)
             if values[count - 1] <= max(SMALLEST_SQUARED * values[0], problem.floor):
                 return None
-            return Eigen(values[:count], products.directions(vectors[:count]), total)
+            vectors = vectors[:count]
+            directions = products.from_curves(vectors) if products.among_curves else vectors
+            return Eigen(values[:count], directions, total)
         # No later eigenvalue exceeds the last, so at least this many more are needed.
         lacking = (truncation.share * total - values.sum()) / max(values[-1], total * 1e-9)
         count = max(3 * count + 2, count + int(lacking))
         if count > problem.largest_rank // 4:
             return None
     return None
+
+
+def by_blocked_gram(problem: Eigenproblem) -> Eigen | None:
+    """Add up the curves' inner products over blocks of columns, which a penalty would couple."""
+    rows, roots = problem.data.rows, problem.metric.roots
+    if roots is None or is_lazy(rows):
+        return None
+    centre = problem.moments.mean * problem.centering
+
+    def products(columns: slice) -> FloatArray:
+        block = rows[:, columns] - centre[columns]
+        block *= roots[columns]
+        return block @ block.T
+
+    found = from_products(reduce_slices(products, iadd, rows.T), problem, SMALLEST_SQUARED)
+    if found is None:
+        return None
+    return found._replace(directions=_Products.of(problem).from_curves(found.directions))
 
 
 def _total(problem: Eigenproblem) -> float:
@@ -99,10 +119,8 @@ class _Products:
             start = guess + RANDOM_PART * np.sqrt(3 / size) * start
         return leading_eigenvectors(self._scatter, start, count, MOST_PASSES)
 
-    def directions(self, vectors: FloatArray) -> FloatArray:
-        """Return the eigenvectors of WᵀW, given those that `leading` found."""
-        if not self.among_curves:
-            return vectors
+    def from_curves(self, vectors: FloatArray) -> FloatArray:
+        """Return the eigenvectors of WᵀW, given those of WWᵀ."""
         combined = self._combined(vectors)
         return combined / np.linalg.norm(combined, axis=1, keepdims=True)
 
