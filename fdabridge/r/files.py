@@ -1,6 +1,7 @@
 """``.rds`` and ``.RData`` files, read and written with no R."""
 
 import os
+import pickle
 import sys
 import zlib
 from collections.abc import Mapping
@@ -58,10 +59,35 @@ def read_tree(path: File, limits: Limits | None = None) -> tuple[Value, bool]:
 
 
 def read_rds(path: File, *, limits: Limits | None = None) -> Any:
-    """Return the object in a file that R's ``saveRDS`` wrote.
+    """Read the object in a file that R's ``saveRDS`` or `write_rds` wrote.
 
-    ``fd`` and ``fdata`` become `FunctionalData`, fits a `Decomposition`, and named lists dicts.
-    Nothing in the file is evaluated. A damaged file, or one past the ``limits``, is a ValueError.
+    Nothing in the file is evaluated. A damaged file, or one past the limits, is a ValueError.
+
+    Parameters
+    ----------
+    path : str or path
+        The ``.rds`` file.
+    limits : Limits, optional
+        How much memory and nesting the file may ask for.
+
+    Returns
+    -------
+    object
+        Curves become `FunctionalData` or `IrregularData`, fits a `Decomposition`, data frames
+        DataFrames, and named lists dicts. A stored estimator gives its result.
+
+    References
+    ----------
+    R Core Team. *R Internals*, section "Serialization Formats".
+
+    Examples
+    --------
+    >>> import fdabridge as fb
+    >>> from tempfile import TemporaryDirectory
+    >>> with TemporaryDirectory() as folder:
+    ...     fb.write_rds(f"{folder}/heights.rds", fb.datasets.load_growth().height)
+    ...     fb.read_rds(f"{folder}/heights.rds").shape
+    (93, 31)
     """
     tree, workspace = read_tree(path, limits)
     if workspace:
@@ -70,7 +96,29 @@ def read_rds(path: File, *, limits: Limits | None = None) -> Any:
 
 
 def read_rdata(path: File, *, limits: Limits | None = None) -> dict[str, Any]:
-    """Return the variables in a file that R's ``save`` wrote, converted as by `read_rds`."""
+    """Read the variables in a file that R's ``save`` or `write_rdata` wrote.
+
+    Parameters
+    ----------
+    path : str or path
+        The ``.RData`` or ``.rda`` file.
+    limits : Limits, optional
+        How much memory and nesting the file may ask for.
+
+    Returns
+    -------
+    dict
+        Each variable by name, converted as by `read_rds`.
+
+    Examples
+    --------
+    >>> import fdabridge as fb
+    >>> from tempfile import TemporaryDirectory
+    >>> with TemporaryDirectory() as folder:
+    ...     fb.write_rdata(f"{folder}/work.RData", {"order": 4, "unit": "cm"})
+    ...     fb.read_rdata(f"{folder}/work.RData")
+    {'order': 4, 'unit': 'cm'}
+    """
     tree, workspace = read_tree(path, limits)
     if not workspace:
         raise RFileError(f"{path} is one object from saveRDS(): read it with read_rds.")
@@ -82,8 +130,8 @@ def read_rdata(path: File, *, limits: Limits | None = None) -> dict[str, Any]:
 def read_model(path: File, name: str | None = None, *, limits: Limits | None = None) -> Any:
     """Read an estimator that `write_rds` stored, with its parameters and its fit.
 
-    It also takes a pickle of an estimator from fdabridge 0.1.0. Only arrays and plain records are
-    built from that, so it can run nothing.
+    It also takes a pickled ``SparseFPCA`` or ``MeshFPCA`` from fdabridge 0.1.0. Only arrays and
+    plain records are built from that, so it can run nothing.
 
     Parameters
     ----------
@@ -110,6 +158,10 @@ def read_model(path: File, name: str | None = None, *, limits: Limits | None = N
     >>> model.n_components, model.transform(heights[:3]).shape
     (2, (3, 2))
     """
+    if _is_pickle(Path(path).expanduser()):
+        from fdabridge.r.storage.migration import read_pickle
+
+        return read_pickle(Path(path).expanduser())
     tree = read_tree(path, limits)[0]
     state = State.of(tree) if name is None else None
     if state is None and isinstance(tree, Vector) and tree.kind == "list" and not tree.classes:
@@ -133,11 +185,37 @@ def read_model(path: File, name: str | None = None, *, limits: Limits | None = N
     return state.estimator()
 
 
-def write_rds(path: File, obj: Any, *, compress: str | None = "gzip", version: int = 3) -> None:
-    """Write an object for R's ``readRDS``. If this fails, an existing file is left as it was.
+def _is_pickle(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(1) == pickle.PROTO
 
-    ``compress`` is "gzip", "bzip2", "xz", "zstd" (R 4.5 and later) or None. ``version=2`` suits R
-    before 3.5.
+
+def write_rds(path: File, obj: Any, *, compress: str | None = "gzip", version: int = 3) -> None:
+    """Write an object for R's ``readRDS``, and for `read_rds` and `read_model`.
+
+    Results and estimators are stored whole, and R sees a ``pca.fd`` or the like where it has such
+    a class. If writing fails, an existing file is left as it was.
+
+    Parameters
+    ----------
+    path : str or path
+        The ``.rds`` file.
+    obj : object
+        Curves, a space, a result, an estimator, an array, a table, or a list or dict of these.
+    compress : {"gzip", "bzip2", "xz", "zstd"} or None
+        R reads "zstd" from version 4.5.
+    version : {3, 2}
+        Of R's format. 2 suits R before 3.5.
+
+    Examples
+    --------
+    >>> import fdabridge as fb
+    >>> from tempfile import TemporaryDirectory
+    >>> fit = fb.fpca(fb.datasets.load_growth().height, 2)
+    >>> with TemporaryDirectory() as folder:
+    ...     fb.write_rds(f"{folder}/fit.rds", fit)
+    ...     fb.read_rds(f"{folder}/fit.rds").n_components
+    2
     """
     _write(path, to_tree(obj), compress, workspace=False, version=version)
 
@@ -145,7 +223,29 @@ def write_rds(path: File, obj: Any, *, compress: str | None = "gzip", version: i
 def write_rdata(
     path: File, mapping: Mapping[str, Any], *, compress: str | None = "gzip", version: int = 3
 ) -> None:
-    """Write named objects for R's ``load``. The options are those of `write_rds`."""
+    """Write named objects for R's ``load``, each as `write_rds` would.
+
+    Parameters
+    ----------
+    path : str or path
+        The ``.RData`` file.
+    mapping : dict
+        The name that each object is to have in R, and the object.
+    compress : {"gzip", "bzip2", "xz", "zstd"} or None
+        R reads "zstd" from version 4.5.
+    version : {3, 2}
+        Of R's format. 2 suits R before 3.5.
+
+    Examples
+    --------
+    >>> import fdabridge as fb
+    >>> from tempfile import TemporaryDirectory
+    >>> heights = fb.datasets.load_growth().height
+    >>> with TemporaryDirectory() as folder:
+    ...     fb.write_rdata(f"{folder}/growth.RData", {"x": heights, "fit": fb.fpca(heights, 2)})
+    ...     list(fb.read_rdata(f"{folder}/growth.RData"))
+    ['x', 'fit']
+    """
     if not (isinstance(mapping, Mapping) and all(isinstance(k, str) and k for k in mapping)):
         raise ValueError('write_rdata takes a dict of names and objects, such as {"fit": pca}.')
     variables = named_list({name: to_tree(obj) for name, obj in mapping.items()})

@@ -1,6 +1,5 @@
 """What R has a class for and the core has not."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -10,18 +9,9 @@ from numpy.typing import ArrayLike
 
 from fdabridge._utils.checks import FloatArray, as_float_array, check_count, check_lambda, frozen
 from fdabridge.data import FunctionalData
-from fdabridge.r.tree import Value
 from fdabridge.spaces import Basis, Monomial
 from fdabridge.spaces.axis import as_points
 from fdabridge.spaces.operators import as_operator
-
-
-class RBacked(ABC):
-    """An object that lays itself out for R."""
-
-    @abstractmethod
-    def r_tree(self) -> Value:
-        """Return the R value that stands for this object."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -48,7 +48,10 @@ class Attributed:
     attributes: Attributes
 
     def strings(self, attribute: str) -> list[Any] | None:
-        """Return an attribute's strings, or None if it is not a character vector."""
+        """Return an attribute's strings, or None if it is not a character vector.
+
+        :meta private:
+        """
         value = self.attributes.get(attribute)
         return value.values if isinstance(value, Vector) and value.kind == "character" else None
 
@@ -120,7 +123,9 @@ class Vector(Attributed):
 class Opaque(Attributed):
     """An R value with no Python meaning, which is never evaluated and is written back unchanged.
 
-    Attributes
+    `slots` gives the contents of an S4 object.
+
+    Parameters
     ----------
     kind : str
         R's ``typeof``, such as closure, language, symbol, environment, bytecode or S4.
@@ -157,7 +162,18 @@ def describe(value: Value) -> str:
 
 
 def is_na(values: ArrayLike) -> NDArray[np.bool_]:
-    """Tell R's ``NA`` from ``NaN`` in floating-point numbers: True only for ``NA``."""
+    """Tell R's ``NA`` from ``NaN`` in floating-point numbers.
+
+    Parameters
+    ----------
+    values : array
+        Numbers, as a reader gave them.
+
+    Returns
+    -------
+    ndarray of bool
+        True only for ``NA``.
+    """
     numbers = np.asarray(values, dtype=np.float64)
     return np.isnan(numbers) & (numbers.view(np.uint64) & 0xFFFFFFFF == NA_PAYLOAD)
 

@@ -16,23 +16,71 @@ from fdabridge.spaces import Grid
 
 
 def as_fd(curves: FunctionalData) -> Vector:
-    """Mark curves on a grid to go to R as an ``fd`` in a polygonal basis, not as ``fdata``."""
+    """Mark curves on a grid to go to R as an ``fd`` in a polygonal basis, not as ``fdata``.
+
+    Parameters
+    ----------
+    curves : FunctionalData
+        On a grid or in a basis.
+
+    Returns
+    -------
+    R value
+        For `write_rds` or `to_r`.
+    """
     return write_fd(curves)
 
 
 def as_pca_fd(fit: Any) -> Vector:
-    """Mark a fit to go to R as a ``pca.fd``, even if it came as an ``fdata.comp``."""
+    """Mark a fit to go to R as a ``pca.fd``, even if it came as another class.
+
+    Parameters
+    ----------
+    fit : Decomposition or fitted estimator
+        A fit of functions of one argument.
+
+    Returns
+    -------
+    R value
+        For `write_rds` or `to_r`.
+    """
     fit = as_decomposition(fit)
     return origin_as(fit, "pca.fd") or with_state(write_pca(fit), fit)
 
 
 def as_fdata_comp(fit: Any, data: FunctionalData) -> Vector:
-    """Mark a fit on a grid to go to R as fda.usc's ``fdata.comp``, which also holds its curves."""
+    """Mark a fit on a grid to go to R as fda.usc's ``fdata.comp``.
+
+    Parameters
+    ----------
+    fit : Decomposition or fitted estimator
+        A centred fit to whole curves of one variable.
+    data : FunctionalData
+        The curves that it was fitted to, which that class also holds.
+
+    Returns
+    -------
+    R value
+        For `write_rds` or `to_r`.
+    """
     return write_comp(as_decomposition(fit), data)
 
 
 def as_ldata(df: Any, curves: Mapping[str, FunctionalData]) -> Vector:
-    """Mark a DataFrame of covariates and named curves to go to R as fda.usc's ``ldata``."""
+    """Mark covariates and curves to go to R as fda.usc's ``ldata``.
+
+    Parameters
+    ----------
+    df : DataFrame
+        A row for each curve.
+    curves : dict of FunctionalData
+        Samples on grids, by name.
+
+    Returns
+    -------
+    R value
+        For `write_rds` or `to_r`.
+    """
     for name, sample in curves.items():
         if name == "df" or not isinstance(sample.space, Grid) or len(sample) != len(df):
             raise ValueError(f"{name!r} must be {len(df)} curves on a grid, and not be called df.")

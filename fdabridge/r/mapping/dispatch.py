@@ -16,7 +16,7 @@ from fdabridge.pca import Decomposition
 from fdabridge.r.mapping.notes import note, note_format
 from fdabridge.r.mapping.results import read_result, result_class, write_result
 from fdabridge.r.mapping.state import State, with_state
-from fdabridge.r.objects import FdPar, RBacked
+from fdabridge.r.objects import FdPar
 from fdabridge.r.origins import origin_of, remember
 from fdabridge.r.plain import read_plain, write_plain
 from fdabridge.r.results import FdSmooth, PcaFd, RResult
@@ -30,7 +30,7 @@ from fdabridge.smoothing import SmoothResult
 DEEPEST_CONVERTED = 100
 #: The class of a result for which R has none: a list of its fields.
 RECORD = "fdabridge.record"
-OUR_TYPES = (Record, Immutable, FdPar, RBacked)
+OUR_TYPES = (Record, Immutable, FdPar)
 # Whoever made a pca.fd or an fdSmooth, it also has R's names for its fields.
 _WITH_R_NAMES: dict[tuple[Any, ...], Callable[[Any], Any]] = {
     (Decomposition, "pca.fd"): PcaFd.of,
@@ -181,8 +181,6 @@ def r_view(obj: Any) -> Value:
         return _listed(obj, {n: v for n, v in vars(obj).items() if not n.startswith("_")})
     if not isinstance(obj, OUR_TYPES):
         return write_plain(obj, r_view)
-    if isinstance(obj, RBacked):
-        return obj.r_tree()
     if origin := origin_of(obj):
         return origin
     if isinstance(obj, RResult):

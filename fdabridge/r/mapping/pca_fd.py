@@ -149,8 +149,3 @@ def _scores_by_inner_products(fit: Decomposition) -> bool:
     """Tell whether scores are what a reader would assume from the harmonics alone."""
     plain = isinstance(fit.scoring, Projection) and fit.variable_weights is None
     return plain and cast(Projection, fit.scoring).is_inner_product(fit)
-
-
-def all_values(fit: Decomposition) -> FloatArray:
-    """Return R's one value for each basis function."""
-    return PcaFd.of(fit).values

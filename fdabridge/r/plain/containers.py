@@ -6,7 +6,13 @@ from typing import Any, Self
 
 
 class RList(list[Any]):
-    """An R list without distinct names. Unlike a plain list of numbers, it goes back as a list."""
+    """An R list without distinct names. Unlike a plain list of numbers, it goes back as a list.
+
+    Parameters
+    ----------
+    iterable : iterable
+        The elements.
+    """
 
     r_attributes: Any = MappingProxyType({})
 

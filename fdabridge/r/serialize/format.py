@@ -45,11 +45,17 @@ class RFileError(ValueError):
 
 
 class Limits(NamedTuple):
-    """How much a file may ask for before reading stops."""
+    """How much a file may ask for before reading stops.
 
-    #: The memory that its values may take, once decompressed.
+    Parameters
+    ----------
+    max_bytes : int
+        The memory that its values may take, once decompressed.
+    max_depth : int
+        How deeply its values may nest.
+    """
+
     max_bytes: int = 2**34
-    #: How deeply its values may nest.
     max_depth: int = 10_000
 
 

@@ -38,7 +38,7 @@ class Unstored(Record):
 
     Whatever needs that parameter raises a ValueError, until ``set_params`` gives it again.
 
-    Attributes
+    Parameters
     ----------
     description : str
         What it was.

@@ -14,6 +14,11 @@ from fdabridge.r.storage.encoding import TYPE
 from fdabridge.r.storage.sharing import Place, View
 from fdabridge.r.tree import Value, Vector, named_list
 
+#: What building an object from parts that do not fit together may raise.
+DAMAGE = (
+    *(ArithmeticError, AssertionError, AttributeError, LookupError, OSError, RecursionError),
+    *(TypeError, ValueError),
+)
 _COLLECTIONS = {kind.__name__: kind for kind in (tuple, list, frozenset, set)}
 
 
@@ -40,15 +45,7 @@ class Decoder:
                 return self._decode(node)
             part: Any = self._parts.values[self._number(node) - 1]
             return {name: self._decode(part.get("fields").get(name)) for name in only}
-        except (
-            ArithmeticError,
-            AttributeError,
-            LookupError,
-            OSError,
-            RecursionError,
-            TypeError,
-            ValueError,
-        ) as error:
+        except DAMAGE as error:
             raise RFileError(
                 f"What fdabridge stored with this object is damaged ({error}). To read only R's "
                 'fields, remove it in R: attr(x, "fdabridge")$state <- NULL'
@@ -123,7 +120,7 @@ def _assemble(kind: str, items: list[Any]) -> Any:
             return np.ma.masked_array(*items)
         case "sparse":
             layout, is_matrix, shape, *arrays = items
-            return sparse_matrix(layout, is_matrix, shape, arrays)
+            return _sparse_matrix(layout, is_matrix, shape, arrays)
     import pandas as pd
 
     match kind:
@@ -143,7 +140,7 @@ def _assemble(kind: str, items: list[Any]) -> Any:
     raise LookupError(f"it holds the unknown type {kind!r}")
 
 
-def sparse_matrix(layout: str, is_matrix: bool, shape: Any, arrays: Any) -> Any:
+def _sparse_matrix(layout: str, is_matrix: bool, shape: Any, arrays: Any) -> Any:
     """Build a sparse matrix from its rows. SciPy trusts indices unless it is told to check them."""
     rows = (sparse.csr_matrix if is_matrix else sparse.csr_array)(tuple(arrays), shape, copy=True)
     rows.check_format(full_check=True)

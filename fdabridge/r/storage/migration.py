@@ -1,0 +1,118 @@
+"""The estimators that fdabridge 0.1.0 could only pickle, rebuilt as today's."""
+
+import pickle
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from fdabridge.data import FunctionalData, Names
+from fdabridge.data.labels import as_labels
+from fdabridge.pca import Decomposition
+from fdabridge.pca.latent import ConditionalExpectation, LatentModel, Noise
+from fdabridge.pca.mesh.scoring import SensorFit
+from fdabridge.r.serialize import RFileError
+from fdabridge.r.storage.classes import build_estimator
+from fdabridge.r.storage.decoding import DAMAGE
+from fdabridge.r.storage.unpickling import Builder, Described, Old, load
+from fdabridge.smoothing import LambdaSearch
+from fdabridge.spaces import BSpline, Grid
+from fdabridge.spaces.axis import Clock
+from fdabridge.spaces.mesh import Mesh
+
+_ESTIMATORS = ("fdabridge.SparseFPCA", "fdabridge.MeshFPCA")
+_FITTED = ("_fit", "_space", "_sklearn_output_config", "n_features_in_", "feature_names_in_")
+# 0.1.0 kept the logarithm of the noise variance within this of its level.
+_NOISE_RANGE = 4.0
+
+
+def read_pickle(path: Path) -> Any:
+    """Return the ``SparseFPCA`` or ``MeshFPCA`` in a pickle that 0.1.0 made."""
+    try:
+        with path.open("rb") as file:
+            shell = load(file)
+        if not (isinstance(shell, Described) and shell.name in _ESTIMATORS):
+            raise pickle.UnpicklingError("it holds something else")
+        return Builder(_migrate)(shell)
+    except (pickle.UnpicklingError, EOFError, MemoryError, *DAMAGE) as error:
+        raise RFileError(
+            f"{path} is not a pickle of a SparseFPCA or MeshFPCA from fdabridge 0.1.0 ({error}). "
+            "If you trust it, load it with the version that made it, and store it with write_rds."
+        ) from error
+
+
+def _migrate(name: str, old: Old) -> Any:
+    match name:
+        case "Names":
+            return Names(*old.items)
+        case "LambdaSearch":
+            return LambdaSearch(*old.items)
+        case "Parameters":
+            return old.items
+        case "Clock":
+            return Clock(**old.fields("kind", "unit", "timezone"))
+        case "Grid":
+            return Grid(old["points"], old["weights"], limits=old["limits"]).with_clock(
+                old["clock"]
+            )
+        case "BSpline":
+            basis = BSpline(**old.fields("domain", "order", "knots", "drop"))
+            return basis.with_clock(old["clock"])
+        case "Mesh":
+            return Mesh(**old.fields("vertices", "triangles", "lumped"))
+        case "FunctionalData":
+            return FunctionalData(**old.fields("coefs", "space", "labels", "names"))
+        case "Model":
+            return _conditional_expectation(old)
+        case "Scorer":
+            training = old["training"] and old["training"].hex()
+            return SensorFit(
+                old["functions"], old["seen"], old["offset"], old["penalties"], training
+            )
+        case "Decomposition":
+            return _decomposition(old)
+        case "SparseFPCA":
+            fitted = old.fields(*_FITTED, "noise_variance_", "n_iter_", "converged_")
+            return build_estimator(name, old.fields("n_components", "n_basis", "max_iter"), fitted)
+        case "MeshFPCA":
+            return _mesh_estimator(old)
+    raise LookupError(f"it holds a {name}")
+
+
+def _conditional_expectation(old: Old) -> ConditionalExpectation:
+    """Its values were level + scale · (B(m + Θz) + ε), and ours are in the user's units."""
+    basis, scale, (mean, factors, noise) = old["basis"], old["scale"], old["parameters"]
+    level = np.log(noise * scale**2)
+    limits = level - _NOISE_RANGE, level + _NOISE_RANGE
+    model = LatentModel(
+        FunctionalData(old["level"] + scale * mean, basis),
+        FunctionalData(scale * factors.T, basis),
+        (Noise(FunctionalData(level + old["noise_shape"], basis), limits),),
+        (scale**2 * old["covariance"],),
+    )
+    return ConditionalExpectation(model, old["to_scores"])
+
+
+def _decomposition(old: Old) -> Decomposition:
+    same = old.fields("mean", "components", "eigenvalues", "variance_ratio", "scores", "centered")
+    scoring, rotation = old["scorer"], old["rotation"]
+    return Decomposition(
+        **same,
+        **old.fields("spectrum", "lam", "search", "rotation"),
+        labels=as_labels(old["labels"], len(old["scores"])),
+        scoring=scoring if rotation is None else scoring.rotated(rotation),
+    )
+
+
+def _mesh_estimator(old: Old) -> Any:
+    parameters = old.fields("mesh", "n_components", "lam", "forward", "zero_mean", "centering")
+    parameters |= old.fields("criterion", "n_folds", "max_iter")
+    fitted, mesh = old.fields(*_FITTED, "zero_mean_", "converged_"), parameters["mesh"]
+    if "_fit" in old:
+        fitted |= {
+            "searches_": tuple(old["searches_"]),
+            "zero_mean_parts_": np.full(mesh.parts.max() + 1, old["zero_mean_"]),
+            "mask_": np.zeros(mesh.size, bool),
+        }
+    # It weighted every node alike.
+    return build_estimator("MeshFPCA", parameters | {"weights": "equal"}, fitted)
