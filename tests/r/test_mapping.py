@@ -1,11 +1,13 @@
 """The mapping, against objects that the real packages made. No R is needed."""
 
+from copy import deepcopy
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import fdabridge as fb
-from fdabridge.r.mapping import from_tree, to_tree
+from fdabridge.r.mapping import from_tree, r_view, to_tree
 from fdabridge.r.tree import identical, named_list
 from tests.oracles import assert_close, rough_curves
 
@@ -22,6 +24,41 @@ def test_every_recorded_object_converts_and_goes_back_unchanged(recorded, packag
             obj = from_tree(tree)
             assert isinstance(obj, dict) == ("df" in tree.names and "gcv" not in tree.names), name
             assert identical(to_tree(obj), tree), name
+
+
+# What R keeps and we do not: how an object was made, and caches of its values.
+NOT_KEPT = {"call", "quadvals", "values", "basisvalues", "fdnames", "bifdnames", "names", "df"}
+
+
+def assert_same_fields(ours, theirs, where):
+    """Compare with R's object in all that its functions compute with."""
+    if theirs is None or not len(theirs.values):
+        assert ours is None or not len(ours.values), where
+    elif theirs.kind == "character":
+        assert ours.values == theirs.values, where
+    elif theirs.kind != "list":
+        assert np.squeeze(ours.array()).shape == np.squeeze(theirs.array()).shape, where
+        np.testing.assert_allclose(ours.values, theirs.values, 1e-13, 1e-13, err_msg=where)
+    else:
+        assert ours.classes == theirs.classes, where
+        kept = {"pca.fd": {"values"}, "fdSmooth": {"df"}, "basisfd": {"names"}}
+        skipped = NOT_KEPT - kept.get((*theirs.classes, "")[0], set())
+        by_name = bool(theirs.classes)
+        for number, field in enumerate(theirs.values):
+            name = theirs.names[number] if by_name else number
+            if name not in skipped:
+                own = ours.get(name) if by_name else ours.values[number]
+                assert_same_fields(own, field, f"{where}${name}")
+
+
+@pytest.mark.parametrize("package", ["fda", "fda_usc"])
+def test_the_writers_make_what_r_made(recorded, package):
+    for group in recorded[package].get("objects").values:
+        for name, tree in zip(group.names, group.values, strict=True):
+            # A copy does not know where it came from, so the writers must run.
+            written = r_view(deepcopy(from_tree(tree)))
+            assert written is not tree
+            assert_same_fields(written, tree, f"{tree.classes[0]} {name}")
 
 
 def test_converted_objects_have_rs_values(recorded):

@@ -160,7 +160,7 @@ LABELS = [
     [True, False, True],
     [("a", 1), ("a", 2), 2**64],
     np.array(["2024-01", "2024-02", "NaT"], "M8[M]"),
-    [MOMENT, MOMENT.date(), MOMENT.time()],
+    [MOMENT, MOMENT.date(), datetime.time(2, 30)],
     [pd.Timestamp(MOMENT), pd.Timestamp("2024-01-01"), pd.Timedelta(1, "ns")],
     [pd.Period("2024Q1"), pd.Interval(0, 1), datetime.timedelta(1, 2, 3)],
     [Decimal("1.10"), Fraction(1, 3), uuid.UUID(int=5)],

@@ -20,6 +20,7 @@ from fdabridge.r.objects import FdPar
 from fdabridge.r.origins import origin_of, remember
 from fdabridge.r.plain import read_plain, write_plain
 from fdabridge.r.results import FdSmooth, PcaFd, RResult
+from fdabridge.r.results.constrained import MonFd, PosFd
 from fdabridge.r.serialize import RFileError
 from fdabridge.r.storage import is_estimator
 from fdabridge.r.storage.classes import arguments_of
@@ -31,10 +32,12 @@ DEEPEST_CONVERTED = 100
 #: The class of a result for which R has none: a list of its fields.
 RECORD = "fdabridge.record"
 OUR_TYPES = (Record, Immutable, FdPar)
-# Whoever made a pca.fd or an fdSmooth, it also has R's names for its fields.
+# Whoever made an object of one of these classes, it also has R's names for its fields.
 _WITH_R_NAMES: dict[tuple[Any, ...], Callable[[Any], Any]] = {
     (Decomposition, "pca.fd"): PcaFd.of,
     (SmoothResult, "fdSmooth"): FdSmooth.of,
+    (SmoothResult, "monfd"): MonFd.of,
+    (SmoothResult, "posfd"): PosFd.of,
 }
 
 Reader = TypeVar("Reader", bound=Callable[[Any], Any])

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from fdabridge.data import FunctionalData
+from fdabridge.r.mapping.constrained import write_constrained
 from fdabridge.r.mapping.dispatch import reads, writes
 from fdabridge.r.mapping.fd import read_fd, write_fd
 from fdabridge.r.mapping.fields import Fields, optional
@@ -45,6 +46,8 @@ def read_smooth(value: Value) -> SmoothResult:
 @writes(SmoothResult)
 def write_smooth(result: SmoothResult) -> Any:
     """Turn ours into an ``fdSmooth``, or decline if the curves are not in one basis."""
+    if result.constraint:
+        return write_constrained(result)
     if not isinstance(result.data.space, Basis | Grid):
         return NotImplemented
     smooth = FdSmooth.of(result)

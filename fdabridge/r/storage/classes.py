@@ -58,7 +58,8 @@ class Unstored(Record):
         return f"Unstored({self.description!r})"
 
 
-def _is_ours(kind: type) -> bool:
+def is_ours(kind: type) -> bool:
+    """Tell whether a class is this package's own."""
     return kind.__module__.startswith("fdabridge.")
 
 
@@ -75,7 +76,7 @@ def _descendants(kind: type) -> Iterator[type]:
 
 def _loaded(name: str) -> type | None:
     kinds = (Names, Clock, *RECORDS.values(), *_descendants(Immutable))
-    return next((kind for kind in kinds if kind.__name__ == name and _is_ours(kind)), None)
+    return next((kind for kind in kinds if kind.__name__ == name and is_ours(kind)), None)
 
 
 def _modules() -> Iterator[str]:
@@ -110,7 +111,7 @@ def build_estimator(name: str, parameters: Arguments, fitted: Arguments) -> Any:
 
 def arguments_of(obj: Any) -> Arguments | None:
     """Return what `build` makes one of our objects from, or None for any other object."""
-    if not _is_ours(type(obj)):
+    if not is_ours(type(obj)):
         return None
     if isinstance(obj, Record | Clock):
         return {f.name: getattr(obj, f.name) for f in dataclasses.fields(obj) if f.init}

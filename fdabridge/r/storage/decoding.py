@@ -127,10 +127,9 @@ def _assemble(kind: str, items: list[Any]) -> Any:
         case "Categorical":
             return pd.Categorical.from_codes(*items)
         case "Index":
-            values, names = items
-            if len(names) > 1:
-                return pd.MultiIndex.from_tuples(values, names=names)
-            return pd.Index(values, name=names[0], tupleize_cols=False)
+            return pd.Index(items[0], name=items[1], tupleize_cols=False)
+        case "MultiIndex":
+            return pd.MultiIndex.from_arrays(items)
         case "Series":
             return pd.Series(items[0], items[1], name=items[2], copy=True)
         case "DataFrame":

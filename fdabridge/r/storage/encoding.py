@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from fdabridge._utils.blocks import is_lazy
-from fdabridge.r.storage.classes import Unstored, arguments_of, is_estimator, label_parts
+from fdabridge.r.storage.classes import Unstored, arguments_of, is_estimator, is_ours, label_parts
 from fdabridge.r.storage.sharing import Place, View
 from fdabridge.r.tree import Opaque, Value, Vector, character, named_list, numeric
 
@@ -72,7 +72,8 @@ class Encoder:
         if isinstance(obj, Mapping):
             return self._list("dict", [list(obj), list(obj.values())])
         for kind in (tuple, list, frozenset, set):
-            if isinstance(obj, kind):
+            # A named tuple of ours would come back without its names.
+            if isinstance(obj, kind) and not is_ours(type(obj)):
                 return self._list(kind.__name__, obj)
         if sparse.issparse(obj):
             rows = sparse.csr_array(obj)
@@ -174,10 +175,12 @@ class Encoder:
             return self._list(
                 "DataFrame", [[own for _, own in obj.items()], obj.index, obj.columns]
             )
+        if isinstance(obj, pd.MultiIndex):
+            return self._list("MultiIndex", map(obj.get_level_values, range(obj.nlevels)))
         if isinstance(obj, pd.Series | pd.Index):
             values = obj.array if isinstance(obj.dtype, pd.CategoricalDtype) else obj.to_numpy()
             if isinstance(obj, pd.Index):
-                return self._list("Index", [values, list(obj.names)])
+                return self._list("Index", [values, obj.name])
             return self._list("Series", [values, obj.index, obj.name])
         if isinstance(obj, pd.Categorical):
             return self._list("Categorical", [obj.codes, obj.categories, obj.ordered])

@@ -38,7 +38,7 @@ class Described:
 
 class _Unpickler(pickle.Unpickler):
     def find_class(self, module: str, name: str) -> type[Described]:
-        package = module.partition(".")[0]
+        package = module.partition(".")[0].replace("__builtin__", "builtins")
         if package != "fdabridge" and (package, name) not in _BUILDERS:
             raise pickle.UnpicklingError(f"it names {module}.{name}, which is not plain data")
         return type(name, (Described,), {"name": f"{package}.{name}"})
@@ -50,7 +50,7 @@ def load(file: IO[bytes]) -> Any:
 
 
 class Builder:
-    """Turns shells into values, each once. ``ours`` builds fdabridge's classes from their fields."""
+    """Turns shells into values, each once. ``ours`` builds those of fdabridge's classes."""
 
     def __init__(self, ours: Callable[[str, "Old"], Any]) -> None:
         self._ours = ours
