@@ -26,9 +26,9 @@ def test_harmonics_beyond_the_rank_are_orthonormal_with_the_rest(curves):
     assert fit.values[1] > 0 == fit.values[2:].max()
 
 
-def test_components_beyond_the_rank_have_no_scores():
+def test_components_beyond_the_rank_have_no_variance():
     fit = c.fdata2pc(GROWTH[:4], 4)
-    assert np.abs(fit.scores[:, 3]).max() < 1e-9 * np.abs(fit.scores).max()
+    assert fit.d[3] < 1e-12 * fit.d[0]
     assert_close(fit.u.T @ fit.u, np.diag([1, 1, 1, 0]))
 
 

@@ -121,10 +121,9 @@ def test_without_rpy2_the_error_says_what_to_install():
 @pytest.mark.live_r
 def test_functions_take_and_give_python_values():
     fda = fb.r.importr("fda")
-    table = fb.to_pandas(GROWTH, "columns")
-    for values in (GROWTH.coefs.T, table):
+    for values, expected in ((GROWTH.coefs.T, CURVES), (fda.growth["hgtf"], CURVES[39:])):
         smooth = fda.smooth_basisPar(list(GROWTH.points), values, CURVES.space, 2, lambda_=0.1)
-        assert_close(smooth.fd.coefs, CURVES.coefs)
+        assert_close(smooth.fd.coefs, expected.coefs)
     assert_close(fda.eval_basis([2.0, 3.0], fb.compat.fields(CURVES).basis), CURVES.space([2, 3]))
     assert fb.r.from_r(smooth) is smooth
     assert fda["day.5"].iloc[0] == fda.day_5.iloc[0] == 0.5

@@ -23,10 +23,10 @@ def result_class(value: Vector) -> type[RResult] | None:
     """Return the kind of result that an R list is, if it has all that the kind requires."""
     names, classes = set(value.names or ()), value.classes
     for kind in RESULTS:
-        if kind.r_class:
-            known = kind.r_class[0] in classes
+        if classes:
+            known = bool(kind.r_class) and kind.r_class[0] in classes
         else:
-            known = not classes and bool(kind.r_signature) and names >= set(kind.r_signature)
+            known = bool(kind.r_signature) and names >= set(kind.r_signature)
         if known and names >= {name for name, f in kind.r_fields().items() if _is_required(f)}:
             return kind
     return None
@@ -50,7 +50,7 @@ def read_result(value: Vector, convert: Callable[[Value], Any]) -> Any:
         if fields.has(name) or _is_required(field)
     }
     curves = (found.get(f.name) for f in declared.values() if f.type is FunctionalData)
-    if not kind.r_class and not all(isinstance(one, FunctionalData) for one in curves):
+    if not value.classes and not all(isinstance(one, FunctionalData) for one in curves):
         # Without a class, the names alone may be a coincidence.
         return NotImplemented
     others = {name: convert(fields[name]) for name in value.names or () if name not in declared}
