@@ -1,11 +1,13 @@
-from .fits import bands, components, modes
+from .fits import components, modes
 from .mesh import surface
 from .registrations import phase_modes, registration, warps
 from .regression import canonical_weights, coefficients
-from .samples import curves
+from .residuals import fitted
+from .samples import curves, cycle
 from .sparse import design, trajectories
 from .spread import boxplot, covariance
 from .summaries import lambda_search, scores, scree
+from .uncertainty import bands
 
 __all__ = [
     "bands",
@@ -15,7 +17,9 @@ __all__ = [
     "components",
     "covariance",
     "curves",
+    "cycle",
     "design",
+    "fitted",
     "lambda_search",
     "modes",
     "phase_modes",

@@ -1,5 +1,6 @@
 """Making axes or checking those that the user passes, and naming them."""
 
+from collections.abc import Sequence
 from math import ceil
 from typing import Any
 
@@ -9,6 +10,7 @@ from matplotlib.colorbar import Colorbar
 from numpy.typing import NDArray
 
 from fdabridge.data import FunctionalData, Names
+from fdabridge.data.labels import variable_position
 from fdabridge.plot.style import SMALL, literal, tidy
 
 # Inches. One panel suits a journal's column, and a row of three its page.
@@ -29,20 +31,38 @@ def panels(
                 f"matplotlib Axes, or be None for a new figure; it is {ax!r}."
             )
         return given
-    if count > MOST_PANELS:
-        raise ValueError(f"This plot would have {count} panels. Select fewer things to draw.")
+    columns = columns or (count if count <= 3 else 3 if count == 6 else ceil(count**0.5))
+    return _new_panels(np.arange(count), columns, projection)
+
+
+def _new_panels(places: Any, columns: int, projection: str | None = None) -> NDArray[Any]:
+    if len(places) > MOST_PANELS:
+        raise ValueError(f"This plot would have {len(places)} panels. Select fewer things to draw.")
     import matplotlib.pyplot as plt
 
-    columns = columns or (count if count <= 3 else ceil(count**0.5))
-    rows = ceil(count / columns)
-    size = SINGLE_SIZE if count == 1 else (PANEL_SIZE[0] * columns, PANEL_SIZE[1] * rows + 0.2)
-    figure = plt.figure(figsize=size, layout="constrained")
-    made = np.empty(count, dtype=object)
+    rows = places[-1] // columns + 1
+    size = (PANEL_SIZE[0] * columns, PANEL_SIZE[1] * rows + 0.2)
+    figure = plt.figure(figsize=SINGLE_SIZE if len(places) == 1 else size, layout="constrained")
+    made = np.empty(len(places), dtype=object)
     grid = figure.add_gridspec(rows, columns)
-    for place in range(count):
-        made[place] = figure.add_subplot(grid[place], projection=projection)
-        tidy(made[place])
+    for at, place in enumerate(places):
+        made[at] = figure.add_subplot(grid[place], projection=projection)
+        tidy(made[at])
     return made
+
+
+def panel_rows(ax: Any, lengths: Sequence[int], *, share: bool = False) -> list[NDArray[Any]]:
+    """Return rows of axes. A lone row may wrap. With ``share``, a new row has one vertical scale."""
+    if ax is not None or len(lengths) == 1:
+        axes = panels(ax, sum(lengths))
+    else:
+        widest = max(lengths)
+        axes = _new_panels(np.flatnonzero(np.arange(widest) < np.c_[list(lengths)]), widest)
+    rows = np.split(axes, np.cumsum(lengths)[:-1])
+    for first, *others in rows if share and ax is None else ():
+        for panel in others:
+            panel.sharey(first)
+    return rows
 
 
 def single(ax: Any) -> Axes:
@@ -68,13 +88,27 @@ def name_axes(ax: Axes, names: Names) -> None:
         ax.set_ylabel(literal(names.value))
 
 
-def name_panel(ax: Axes, data: FunctionalData, variable: int, value: str | None = None) -> None:
+def value_label(data: Any, variable: int, value: str | None = None) -> str:
+    """Say what one variable of the curves measures, or that a panel shows some other ``value``."""
+    names = data.names
+    own = names.of_variables[variable] if names.of_variables else names
+    value = literal(value or own.value or "")
+    name = variable_name(names, variable) if data.n_variables > 1 else ""
+    return "\n".join(dict.fromkeys(filter(None, [name, value])))
+
+
+def name_panel(ax: Axes, data: Any, variable: int, value: str | None = None) -> None:
     """Label the axes of a panel that shows one variable of the curves, or some other ``value``."""
-    names = data.names._replace(value=value or data.names.value)
-    name_axes(ax, names)
-    if data.n_variables > 1:
-        unit = f"\n{literal(names.value)}" if names.value else ""
-        ax.set_ylabel(variable_name(data.names, variable) + unit)
+    name_axes(ax, data.names.of_variable(variable)._replace(value=None))
+    if label := value_label(data, variable, value):
+        ax.set_ylabel(label)
+
+
+def name_cycle(ax: Axes, data: FunctionalData, pair: Sequence[int | str]) -> None:
+    """Label the axes of a panel that shows one variable against another."""
+    places = (variable_position(which, data.direct_sum.names, data) for which in pair)
+    across, up = (value_label(data, place).replace("\n", ", ") for place in places)
+    ax.set(xlabel=across, ylabel=up)
 
 
 def add_colourbar(mappable: Any, axes: Any, label: str | None = None) -> Colorbar:

@@ -8,8 +8,9 @@ from matplotlib.axes import Axes
 
 from fdabridge._utils.checks import FloatArray
 from fdabridge.data import FunctionalData
-from fdabridge.plot.axes import add_colourbar, panels, returned, variable_name
+from fdabridge.plot.axes import add_colourbar, value_label
 from fdabridge.plot.clocks import positions
+from fdabridge.plot.mesh import draw_on_mesh
 from fdabridge.plot.style import colour_scale, literal, set_title
 from fdabridge.spaces import ProductGrid
 
@@ -27,27 +28,20 @@ def _edges(points: FloatArray) -> FloatArray:
     return (padded[1:] + padded[:-1]) / 2
 
 
-def draw_surfaces(
-    ax: Any,
-    data: FunctionalData,
-    titles: Sequence[Any],
-    *,
-    signed: bool = False,
-    columns: int | None = None,
-) -> Any:
-    """Draw surfaces on a product grid, one a panel, on one colour scale for each variable."""
-    space = data.space
-    assert isinstance(space, ProductGrid)
-    count, several = len(data), data.n_variables > 1
-    surfaces = data.array("a plot").reshape(count, *space.shape, -1)
-    axes = panels(ax, count * data.n_variables, columns or (count if several else None))
-    for variable, row in enumerate(axes.reshape(-1, count)):
-        scale = colour_scale(surfaces[..., variable], signed)
-        for panel, surface, title in zip(row, surfaces[..., variable], titles, strict=True):
-            x = positions(panel.xaxis, space.first.clock, space.first.points)
-            y = positions(panel.yaxis, space.second.clock, space.second.points)
-            mesh = draw_map(panel, x, y, surface, **scale)
-            set_title(panel, literal(title))
-        value = None if signed or not data.names.value else literal(data.names.value)
-        add_colourbar(mesh, row, variable_name(data.names, variable) if several else value)
-    return returned(axes)
+def draw_images(
+    axes: Any, data: FunctionalData, variable: int, titles: Sequence[Any], *, signed: bool = False
+) -> None:
+    """Draw one variable on a product grid or mesh, one function a panel."""
+    own = data.variable(variable)
+    space = own.space
+    if not isinstance(space, ProductGrid):
+        draw_on_mesh(axes, own, titles, "top", signed)
+        return
+    surfaces = own.array("a plot").reshape(len(own), *space.shape)
+    scale = colour_scale(surfaces, signed)
+    for panel, surface, title in zip(axes, surfaces, titles, strict=True):
+        x = positions(panel.xaxis, space.first.clock, space.first.points)
+        y = positions(panel.yaxis, space.second.clock, space.second.points)
+        mesh = draw_map(panel, x, y, surface, **scale)
+        set_title(panel, literal(title))
+    add_colourbar(mesh, axes, value_label(data, variable, "Component" if signed else None))

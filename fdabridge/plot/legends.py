@@ -31,7 +31,7 @@ def add_legend(
 
     Ask for ``beside`` where a panel is full, or holds collections, which matplotlib cannot avoid.
     """
-    if not handles:
+    if not (handles and np.size(axes)):
         return
     axes = np.ravel(axes)
     ax = max(axes, key=lambda panel: tuple(panel.get_position(original=True).max.round(3)))

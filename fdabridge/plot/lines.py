@@ -12,7 +12,7 @@ from fdabridge.data import FunctionalData
 from fdabridge.plot.density import Density
 from fdabridge.plot.groups import Groups
 from fdabridge.plot.sampling import drawn_values, interval
-from fdabridge.plot.style import BAND_ALPHA, BLUE, LINE_WIDTH
+from fdabridge.plot.style import BAND_ALPHA, BLUE, INK, LINE_WIDTH
 
 _MOST_LINES = 500
 # Only separate lines are thinned to the resolution by matplotlib, and long curves need that.
@@ -77,6 +77,12 @@ def draw_band(
     """Draw a curve within its band."""
     ax.fill_between(x, lower, upper, color=colour, alpha=BAND_ALPHA, linewidth=0)
     ax.plot(x, middle, color=colour, linewidth=LINE_WIDTH)
+
+
+def draw_observed(ax: Axes, x: FloatArray, values: FloatArray, colour: Any = INK) -> None:
+    """Mark the observations of one curve, the smaller the more there are."""
+    size = np.interp(len(x), [15, 150], [4, 1.8])
+    ax.plot(x, values, "o", color=colour, markersize=size, markeredgewidth=0)
 
 
 def draw_dots(ax: Axes, spots: FloatArray, colours: FloatArray) -> None:

@@ -1,5 +1,6 @@
 """Functions on a mesh."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -8,10 +9,10 @@ from matplotlib.collections import PolyCollection
 
 from fdabridge._utils.checks import FloatArray
 from fdabridge.data import FunctionalData
-from fdabridge.pca import as_decomposition
 from fdabridge.plot.axes import add_colourbar, panels, returned
+from fdabridge.plot.inputs import fit_of
 from fdabridge.plot.selection import chosen_components, component_name, room_for
-from fdabridge.plot.style import colour_scale, literal, set_title
+from fdabridge.plot.style import MUTED, colour_scale, literal, set_title
 from fdabridge.spaces.mesh import Mesh
 
 #: Elevation and azimuth in degrees, for a head whose x runs to its right and whose y runs forward.
@@ -28,23 +29,45 @@ VIEWS = {
 def surface(obj: Any, which: Any = None, *, view: Any = "top", ax: Any = None) -> Any:
     """Draw the components of a fit, or functions, on their mesh: one a panel, on plain 2-D axes.
 
-    ``view`` is "top", "bottom", "left", "right", "front", "back", or (elevation, azimuth) in
-    degrees. ``which`` is as in `components`.
+    Parameters
+    ----------
+    obj : MeshFPCA, Decomposition or FunctionalData
+        A fit, or functions of one variable on a mesh.
+    which : int or sequence of int, optional
+        How many components, or their numbers from 1. The first three by default.
+    view : {"top", "bottom", "left", "right", "front", "back"} or pair of float
+        From where to look, or the elevation and azimuth in degrees.
+    ax : Axes or sequence of Axes, optional
+        Where to draw. By default a new figure is made.
+
+    Returns
+    -------
+    Axes or array of Axes
+        The panels.
     """
     if isinstance(obj, FunctionalData):
-        data, titles = obj, range(len(obj)) if obj.labels is None else obj.labels
+        data, titles = obj, list(range(len(obj)) if obj.labels is None else obj.labels)
     else:
-        fit = as_decomposition(obj)
+        fit = fit_of(obj)
         chosen = chosen_components(fit, which, room_for(ax, 1, 3))
         data, titles = fit.components[chosen], [component_name(fit, at) for at in chosen]
-    if not isinstance(data.space, Mesh) or data.coefs.ndim != 2:
+    if not isinstance(data.space, Mesh) or data.n_variables > 1:
         raise ValueError(f"plot.surface needs functions of one variable on a mesh, not {data!r}.")
-    triangles, outlines, light = _projected(data.space, view)
     axes = panels(ax, len(data))
-    for panel, values, title in zip(axes, data.array("a plot"), titles, strict=True):
-        scale = ScalarMappable(
-            **colour_scale(values, signed=data is not obj or np.nanmin(values) < 0)
-        )
+    draw_on_mesh(axes, data, titles, view, signed=data is not obj)
+    return returned(axes)
+
+
+def draw_on_mesh(
+    axes: Any, data: FunctionalData, titles: Sequence[Any], view: Any, signed: bool
+) -> None:
+    """Draw functions of one variable, each on its own colour scale."""
+    assert isinstance(data.space, Mesh)
+    triangles, outlines, light = _projected(data.space, view)
+    for panel, values, title in zip(axes, data.variable(0).array("a plot"), titles, strict=True):
+        look = colour_scale(values, signed or bool(np.nanmin(values) < 0))
+        # A masked node, such as one of a medial wall, is grey.
+        scale = ScalarMappable(look["norm"], look["cmap"].with_extremes(bad=MUTED))
         faces = scale.to_rgba(values[triangles].mean(axis=1))
         faces[:, :3] *= light[:, None]
         panel.add_collection(
@@ -57,7 +80,6 @@ def surface(obj: Any, which: Any = None, *, view: Any = "top", ax: Any = None) -
         panel.set_axis_off()
         set_title(panel, literal(title))
         add_colourbar(scale, panel)
-    return returned(axes)
 
 
 def _projected(mesh: Mesh, view: Any) -> tuple[Any, FloatArray, FloatArray]:

@@ -1,11 +1,13 @@
 """The values at which curves are drawn."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
 from fdabridge._utils.checks import FloatArray
 from fdabridge.data import FunctionalData
+from fdabridge.data.irregular import IrregularData
 from fdabridge.data.labels import describe_curve
 from fdabridge.spaces import Grid, IntervalSpace, Space
 from fdabridge.spaces.axis import Clock
@@ -31,9 +33,27 @@ def shared_points(*samples: FunctionalData) -> tuple[FloatArray, Clock | None]:
     return points, next((space.clock for space in spaces if space.clock), None)
 
 
-def variables(data: FunctionalData) -> list[FunctionalData]:
-    """Split curves into one sample for each variable."""
-    return [data] if data.coefs.ndim == 2 else [data.variable(v) for v in range(data.n_variables)]
+def variables(data: Any) -> list[Any]:
+    """Split a sample into one for each variable."""
+    if isinstance(data, IrregularData):
+        return [data]
+    return [data.variable(position) for position in range(data.n_variables)]
+
+
+def is_image(data: FunctionalData | IrregularData) -> bool:
+    """Tell whether one variable is a function of more than one argument."""
+    return isinstance(data, FunctionalData) and not isinstance(data.space, IntervalSpace)
+
+
+def cycle_points(data: Any, pair: Any) -> tuple[FunctionalData, FunctionalData, FloatArray]:
+    """Return two variables to draw against each other, and the points at which to."""
+    if not isinstance(data, FunctionalData) or data.n_variables < 2 or np.shape(pair) != (2,):
+        raise ValueError(f"A cycle plot needs two variables of whole curves, not {data!r}.")
+    across, up = (data.variable(which) for which in pair)
+    first, second = interval(across.space), interval(up.space)
+    if not (first.covers(second.domain) and second.covers(first.domain)):
+        raise ValueError(f"A cycle plot needs one domain, but has {first!r} and {second!r}.")
+    return across, up, shared_points(across, up)[0]
 
 
 def drawn_values(data: FunctionalData) -> FloatArray:

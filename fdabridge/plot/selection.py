@@ -39,3 +39,8 @@ def component_name(fit: Decomposition, position: int) -> str:
 def room_for(ax: Any, panels_each: int, default: int) -> int:
     """Return how many components to show: as many as the user's axes hold, if any are given."""
     return default if ax is None else max(1, np.size(ax) // panels_each)
+
+
+def titled(level: str, text: str) -> str:
+    """Put the name of a level, if the fit has several, above a panel's title."""
+    return f"{level}\n{text}" if level else text

@@ -61,8 +61,9 @@ def tidy(ax: Axes) -> None:
 
 
 def set_title(ax: Axes, text: str) -> None:
-    """Title one panel."""
-    ax.set_title(text, fontsize="medium")
+    """Title one panel, if there is a text. Any of it that is the user's must be `literal`."""
+    if text:
+        ax.set_title(text, fontsize="medium")
 
 
 def zero_line(ax: Axes) -> None:

@@ -1,38 +1,71 @@
 """A fit in numbers: its variance, its scores, and its choice of lambda."""
 
+from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from fdabridge.pca import as_decomposition
-from fdabridge.plot.axes import single
-from fdabridge.plot.groups import as_groups, one_group
+from fdabridge._utils.checks import FloatArray
+from fdabridge.pca import Decomposition
+from fdabridge.plot.axes import panels, returned
+from fdabridge.plot.groups import Groups, as_groups, one_group
+from fdabridge.plot.inputs import levels_of, result_of, sample_of
 from fdabridge.plot.legends import add_legend, entry
 from fdabridge.plot.lines import MOST_VECTOR_MARKS, mixed_order
 from fdabridge.plot.selection import chosen_components, component_name
-from fdabridge.plot.style import BLUE, INK, LINE_WIDTH, MARKERS, MUTED, RED, zero_line
-from fdabridge.plot.tags import Tags
+from fdabridge.plot.style import (
+    BLUE,
+    INK,
+    LINE_WIDTH,
+    MARKERS,
+    MUTED,
+    RED,
+    literal,
+    set_title,
+    zero_line,
+)
 from fdabridge.smoothing import LambdaSearch
 
-# Up to this many points are all labelled. Of more, only a few of the outermost are.
-_ALL_TAGGED, _OUTERMOST = 40, 8
+# Of up to this many points, all that have room are labelled. Of more, a few of the outermost are.
+_ALL_LABELLED, _OUTERMOST = 40, 8
+# The width and height of a label, as shares of the points' range.
+_ROOM = (0.16, 0.055)
 _MOST_SHAPED = 500
 
 
-def scree(fit: Any, which: Any = None, *, ax: Any = None) -> Axes:
-    """Draw each component's share of the variance, and their running total: 15 by default."""
-    fit, ax = as_decomposition(fit), single(ax)
-    chosen = np.array(chosen_components(fit, which, 15))
-    ax.bar(chosen + 1, fit.variance_ratio[chosen], color=BLUE, width=0.7)
-    ax.plot(chosen + 1, np.cumsum(fit.variance_ratio)[chosen], "o-", color=INK, markersize=4)
-    ax.set(xlabel="Component", ylabel="Share of the variance", ylim=(0, 1.04))
-    ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
-    ax.yaxis.set_major_formatter(PercentFormatter(1))
+def scree(fit: Any, which: Any = None, *, ax: Any = None) -> Any:
+    """Draw each component's share of the variance, and their running total.
+
+    Parameters
+    ----------
+    fit : Decomposition or fitted estimator
+        Any FPCA, also one from R or ``compat``.
+    which : int or sequence of int, optional
+        How many components, or their numbers from 1. The first 15 by default.
+    ax : Axes or sequence of Axes, optional
+        Where to draw. By default a new figure is made.
+
+    Returns
+    -------
+    Axes or array of Axes
+        A panel for each level.
+    """
+    levels = levels_of(fit)
+    axes = panels(ax, len(levels))
+    for panel, (title, own) in zip(axes, levels, strict=True):
+        chosen = np.array(chosen_components(own, which, 15))
+        panel.bar(chosen + 1, own.variance_ratio[chosen], color=BLUE, width=0.7)
+        panel.plot(chosen + 1, np.cumsum(own.variance_ratio)[chosen], "o-", color=INK, markersize=4)
+        panel.set(xlabel="Component", ylabel="Share of the variance", ylim=(0, 1.04))
+        panel.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+        panel.yaxis.set_major_formatter(PercentFormatter(1))
+        set_title(panel, title)
     handles = [entry("cumulative", INK, marker="o", markersize=4), entry("each", BLUE, linewidth=7)]
-    add_legend(ax, handles)
-    return ax
+    add_legend(axes, handles)
+    return returned(axes)
 
 
 def scores(
@@ -43,34 +76,66 @@ def scores(
     data: Any = None,
     labels: Any = None,
     ax: Any = None,
-) -> Axes:
+) -> Any:
     """Draw two components' scores against each other.
 
     Parameters
     ----------
     fit : Decomposition or fitted estimator
+        Any FPCA, also one from R or ``compat``.
     groups : sequence, Series or dict, optional
-        As in `curves`.
+        What to colour the points by, as in `curves`. With two levels, one value a subject.
     which : pair of int
         The components, numbered from 1.
-    data : curves, optional
+    data : FunctionalData or IrregularData, optional
         Curves to score, in place of the training curves.
     labels : bool or sequence, optional
-        True labels every point, and False none. By default a few dozen points are all labelled,
-        and of more the outermost.
-    ax : Axes, optional
+        True labels every point, and False none. By default, of a few dozen points those that have
+        room, and of more the outermost.
+    ax : Axes or sequence of Axes, optional
+        Where to draw. By default a new figure is made.
+
+    Returns
+    -------
+    Axes or array of Axes
+        A panel for each level.
     """
-    fit = as_decomposition(fit)
+    levels = levels_of(fit)
+    if len(levels) > 1 and (data is not None or np.ndim(labels)):
+        raise ValueError("With two levels, choose one for this: fit.between_ or fit.within_.")
+    tables = [_two_scores(level.fit, which, data) for level in levels]
+    names = levels[0].fit.labels if data is None else sample_of(data, "scores").labels
+    count = len(tables[0])
+    colouring = one_group(count, BLUE) if groups is None else as_groups(groups, count, names)
+    axes = panels(ax, len(levels))
+    for panel, spots, (title, own) in zip(axes, tables, levels, strict=True):
+        if panel is not axes[0]:
+            names, colouring = (
+                own.labels,
+                replace(colouring, codes=colouring.codes[result_of(fit).groups]),
+            )
+        handles = _scatter(panel, spots, colouring)
+        across, up = (component_name(own, at) for at in chosen_components(own, which, 2))
+        panel.set(xlabel=literal(across), ylabel=literal(up))
+        set_title(panel, title)
+        _label(panel, spots, names, labels)
+    add_legend(axes, handles, colouring.title, beside=count > _MOST_SHAPED)
+    colouring.add_scale(axes)
+    return returned(axes)
+
+
+def _two_scores(fit: Decomposition, which: Any, data: Any) -> FloatArray:
     chosen = chosen_components(fit, which, 2)
-    table = fit.scores if data is None else fit.transform(data)
     if len(chosen) != 2:
         raise ValueError(f"A score plot needs two components, such as which=(1, 2), not {which!r}.")
+    table = fit.scores if data is None else fit.transform(sample_of(data, "scores"))
     if not isinstance(table, np.ndarray):
         raise ValueError("This fit holds no scores in memory. Pass some curves to score as data=.")
-    spots, names, ax = table[:, chosen], fit.labels if data is None else data.labels, single(ax)
-    colouring = (
-        one_group(len(spots), BLUE) if groups is None else as_groups(groups, len(spots), names)
-    )
+    return table[:, chosen]
+
+
+def _scatter(ax: Axes, spots: FloatArray, colouring: Groups) -> list[Any]:
+    """Draw the points, and return the entries of their legend."""
     size, alpha = (
         np.interp(np.log10(len(spots)), [1.7, 4], ends) for ends in ([24, 3], [0.9, 0.35])
     )
@@ -89,19 +154,14 @@ def scores(
         )
     zero_line(ax)
     ax.axvline(0, color=MUTED, linewidth=0.6, zorder=0.5)
-    ax.set(xlabel=component_name(fit, chosen[0]), ylabel=component_name(fit, chosen[1]))
     ax.margins(0.08)
-    handles = [
+    return [
         entry(name, colouring.colours[at], marker=MARKERS[at * shaped], linestyle="", markersize=5)
         for at, name in enumerate(colouring.names)
     ]
-    add_legend(ax, handles, colouring.title)
-    colouring.add_scale(ax)
-    _tag(ax, spots, names, labels)
-    return ax
 
 
-def _tag(ax: Axes, spots: Any, names: Any, labels: Any) -> None:
+def _label(ax: Axes, spots: FloatArray, names: Any, labels: Any) -> None:
     if np.ndim(labels):
         names, labels = np.asarray(labels, dtype=object), True
         if len(names) != len(spots):
@@ -109,19 +169,50 @@ def _tag(ax: Axes, spots: Any, names: Any, labels: Any) -> None:
     if labels is False or (names is None and not labels):
         return
     names = np.arange(len(spots)) if names is None else names
-    spreads = np.where(spots.std(axis=0) > 0, spots.std(axis=0), 1)
-    outermost = np.argsort(-np.linalg.norm((spots - spots.mean(axis=0)) / spreads, axis=1))
-    tagged = outermost if labels or len(spots) <= _ALL_TAGGED else outermost[:_OUTERMOST]
-    Tags(ax, spots, tagged, list(names[tagged]), keep_all=bool(labels))
+    shares = (spots - spots.min(axis=0)) / np.where(np.ptp(spots, axis=0), np.ptp(spots, axis=0), 1)
+    order = np.argsort(-np.linalg.norm(shares - shares.mean(axis=0), axis=1))
+    done: list[int] = []
+    for at in order if labels or len(spots) <= _ALL_LABELLED else order[:_OUTERMOST]:
+        if not labels and (np.abs(shares[done] - shares[at]) < _ROOM).all(axis=1).any():
+            continue
+        done.append(at)
+        # Near an edge, a label leans inwards.
+        side = ("left", "center", "right")[np.digitize(shares[at, 0], [0.05, 0.95])]
+        place = {"xytext": (0, 4), "textcoords": "offset points", "ha": side, "in_layout": False}
+        ax.annotate(literal(names[at]), tuple(spots[at]), fontsize="x-small", color=INK, **place)
 
 
-def lambda_search(result: Any, *, ax: Any = None) -> Axes:
-    """Draw the GCV or leave-one-out curve of a smooth or a fit, and mark the lambda chosen."""
-    holder = getattr(result, "decomposition_", result)
-    search = getattr(holder, "search", getattr(holder, "search_", holder))
-    if not isinstance(search, LambdaSearch):
-        raise ValueError('No lambda was searched for here. Fit with lam="gcv", "loo" or a list.')
-    order, ax = np.argsort(search.lams), single(ax)
+def lambda_search(result: Any, *, ax: Any = None) -> Any:
+    """Draw the criterion by which a lambda was chosen, and mark the choice.
+
+    Parameters
+    ----------
+    result : result, fitted estimator or LambdaSearch
+        Anything that searched for a lambda.
+    ax : Axes or sequence of Axes, optional
+        Where to draw. By default a new figure is made.
+
+    Returns
+    -------
+    Axes or array of Axes
+        A panel for each search: variables may have their own.
+    """
+    holder = result_of(result)
+    found = getattr(holder, "search", getattr(holder, "search_", holder))
+    searches = dict(found) if isinstance(found, Mapping) else {"": found}
+    if not (searches and all(isinstance(search, LambdaSearch) for search in searches.values())):
+        raise ValueError(
+            'No lambda was searched for here. Fit with lam="reml", "gcv", "loo" or a list.'
+        )
+    axes = panels(ax, len(searches))
+    for panel, (name, search) in zip(axes, searches.items(), strict=True):
+        _draw_search(panel, search)
+        set_title(panel, literal(name))
+    return returned(axes)
+
+
+def _draw_search(ax: Axes, search: LambdaSearch) -> None:
+    order = np.argsort(search.lams)
     lams, errors = search.lams[order], search.errors[order]
     ax.plot(
         lams,
@@ -142,4 +233,3 @@ def lambda_search(result: Any, *, ax: Any = None) -> Axes:
         ax.set_yscale("log")
     ax.set(xlabel="λ", ylabel=search.criterion)
     add_legend(ax, [entry(f"λ = {search.best:.3g}", RED, marker="o", linestyle="")])
-    return ax
