@@ -27,8 +27,8 @@ MOST_LEVELLED = 25
 FIRST_RIDGES = 3
 # Below this share of the largest dⱼ, cross-products are too inexact and the SVD takes over.
 SAFE_LAMBDA = 1e-10
-# Bands use the least λ that is within this much of the best criterion: about a 95 % interval.
-PLAUSIBLE = 4.0
+# Bands allow for every λ and ρ within this much of the best criterion.
+PLAUSIBLE = 3.0
 SETTLED = 0.01
 
 

@@ -34,7 +34,7 @@ def basis_of(curves: FunctionalData) -> Basis:
 
 
 def as_covariates(xfdlist: Any, response: Basis | None) -> list[FunctionalData]:
-    """Return each covariate as curves. Numbers become constants, on [0, 1] for a scalar response."""
+    """Return covariates as curves. Numbers become constants, on [0, 1] for a scalar response."""
     covariates = []
     for number, given in enumerate(entries(xfdlist), start=1):
         curves = given.fd if isinstance(given, FdPar) else as_curves(given)
