@@ -20,7 +20,7 @@ from .pca.dense.loo import loo_error
 from .pca.phase import amplitude_phase_fpca
 from .r.files import read_model, read_rdata, read_rds, write_rdata, write_rds
 from .registration import RegistrationResult, Warps, register
-from .regression import cca
+from .regression import Predictors, cca
 from .smoothing import LambdaSearch, SmoothResult, smooth
 from .spaces import (
     Basis,
@@ -65,6 +65,7 @@ __all__ = [
     "Names",
     "Polygonal",
     "Power",
+    "Predictors",
     "ProductGrid",
     "Registration",
     "RegistrationResult",

@@ -133,7 +133,8 @@ def combine(variables: Mapping[str, Any]) -> FunctionalData | CombinedData:
         return CombinedData(samples)
     space = DirectSum({name: sample.space for name, sample in zip(samples, whole, strict=True)})
     rows = space.join([sample.rows for sample in whole])
-    return FunctionalData(rows, space, whole[0].labels, names=_joint_names(samples), copy=False)
+    joined = FunctionalData(rows, space, whole[0].labels, names=_joint_names(samples), copy=False)
+    return joined.after_sorting(any(sample.reordered for sample in whole))
 
 
 def _one_variable(name: object, sample: Any) -> Variable:

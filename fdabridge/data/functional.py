@@ -1,6 +1,7 @@
 """A sample of curves: coefficients in a space, with labels."""
 
 from collections.abc import Iterator, Sequence
+from copy import copy as shallow_copy
 from functools import cached_property
 from typing import Any
 
@@ -152,9 +153,18 @@ class FunctionalData(Arithmetic, Immutable):
         made = FunctionalData(
             coefs, self.space if space is None else space, labels, names=names, copy=False
         )
-        if self.reordered and made.space.matches(self.space):
-            vars(made)["reordered"] = True
-        return made
+        return made.after_sorting(self.reordered and made.space.matches(self.space))
+
+    def after_sorting(self, reordered: bool) -> "FunctionalData":
+        """Return these curves, marked if they come from ones whose points had to be sorted.
+
+        :meta private:
+        """
+        if self.reordered or not reordered:
+            return self
+        marked = shallow_copy(self)
+        vars(marked)["reordered"] = True
+        return marked
 
     def with_rows(
         self, rows: Any, direct_sum: DirectSum | None = None, labels: Any = SAME
@@ -188,8 +198,7 @@ class FunctionalData(Arithmetic, Immutable):
         if names and names.variables and isinstance(space, DirectSum):
             space = DirectSum(dict(zip(names.variables, space.parts, strict=True)))
         made = FunctionalData(self.coefs, space, labels, names=names or self.names, copy=False)
-        vars(made)["reordered"] = self.reordered
-        return made
+        return made.after_sorting(self.reordered)
 
     def array(self, purpose: str) -> FloatArray:
         """Return the coefficients as float64 in memory, for a job that cannot run lazily.
@@ -471,7 +480,8 @@ class FunctionalData(Arithmetic, Immutable):
         space = self.direct_sum
         position = variable_position(which, space.names, self)
         coefs, names = self.rows[:, space.columns[position]], self.names.of_variable(position)
-        return FunctionalData(coefs, space.parts[position], self.labels, names=names, copy=False)
+        one = FunctionalData(coefs, space.parts[position], self.labels, names=names, copy=False)
+        return one.after_sorting(self.reordered)
 
     def __len__(self) -> int:
         return len(self.coefs)

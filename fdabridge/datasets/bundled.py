@@ -109,7 +109,7 @@ def load_canadian_weather() -> CanadianWeather:
     Returns
     -------
     CanadianWeather
-        With ``temperature``, ``precipitation``, ``log_precipitation`` and the stations' places.
+        With ``temperature``, ``precipitation`` and the stations' places.
     """
 
     def daily(table: "pd.DataFrame", value: str) -> FunctionalData:

@@ -82,3 +82,9 @@ def test_a_subject_may_lack_a_variable_beside_irregular_ones():
 def test_what_cannot_be_combined(variables, message):
     with pytest.raises(ValueError, match=message):
         fb.combine(variables)
+
+
+def test_sorted_points_are_remembered_through_combining():
+    both = fb.combine({"hip": SMOOTH, "rain": fb.FunctionalData(ROUGH.coefs, [3, 2, 1, 0])})
+    with pytest.raises(ValueError, match="out of order"):
+        fb.fpca(both.variable("rain"), weights=[1, 2, 3, 4])
