@@ -26,8 +26,8 @@ from fdabridge.pca.latent.problem import Problem, State
 # For values of variance 1. Less noise than this is lost to rounding in the sufficient statistics.
 SMALLEST_NOISE = 1e-8
 MEMORY = 8
+MOST_RESTRICTED = 0.6
 EXPANSIONS = 10
-POWER = 1
 MOST_HALVINGS = 10
 # The prior is updated until it changes the fit by less than this, in degrees of freedom a function.
 SETTLED_PRIOR = 0.15
@@ -62,7 +62,7 @@ class Estimate:
         curvatures = squares.T + np.vecdot(coordinates @ tempered, coordinates)
         for level in (state.columns.of_subjects, state.columns.of_curves):
             pairs = (curvatures + curvatures.T)[level, level]
-            cost -= np.triu(np.log1p(pairs.clip(min=0)), 1).sum() / 2
+            cost -= np.triu(np.log1p(2 * np.pi * pairs.clip(min=0)), 1).sum() / 2
         return float(cost + sum(one.noise_cost for one in self.problem.variables))
 
     def advantage(self, other: "Estimate") -> float:
@@ -84,7 +84,7 @@ class Estimate:
         distances, counts = posterior.distances.sum(axis=1), posterior.statistics.counts.sum(axis=1)
         shares = counts / (counts + 2) / np.maximum(counts, 1) ** 2
         mardia = shares @ distances**2 / (shares @ (counts * (counts + 2)))
-        return float(max(1.0, takeuchi, mardia)) ** POWER
+        return float(max(1.0, takeuchi, mardia))
 
 
 def _fit(problem: Problem, state: State, posterior: Posterior) -> float:
@@ -156,7 +156,7 @@ def climb(
     With ``adapt``, the priors are chosen along the way.
     """
     statistics, harmonics = problem.statistics, problem.harmonics
-    counts, flat = statistics.counts.sum(axis=0), np.zeros(len(state.noise))
+    flat = np.zeros(len(state.noise))
     posterior, history = problem.posterior(state), deque[Secant](maxlen=MEMORY)
     updates, previous, steps = PRIOR_UPDATES * adapt, None, 0
     while True:
@@ -170,7 +170,7 @@ def climb(
         squares = np.maximum(posterior.residual_squares.sum(axis=0), 1e-12)
         free = np.maximum(posterior.residual_df, 1e-6)
         used = np.vecdot(covariance, blocks).sum(axis=0) @ statistics.membership
-        restricted = free * np.minimum(used / counts, 0.9)
+        restricted = np.minimum(used * min(state.dispersion, 2), free * MOST_RESTRICTED)
         # This curvature makes the plain step the fixed point: squares over degrees of freedom.
         log_ratio = np.log(squares / (free - restricted)) + 1e-12
         noise_information = (free - restricted) / 2 * np.expm1(log_ratio) / log_ratio
@@ -224,7 +224,7 @@ def free_scores(estimate: Estimate) -> Estimate:
         own, coordinates = columns.of_curves, state.coordinates.copy()
         spread = posterior.covariance_sums.sum(axis=0)[columns.between :, columns.between :]
         levels = [(own, posterior.weights[:, own], spread)]
-        if subjects is not None:
+        if subjects is not None and columns.between:
             spread = np.tensordot(subjects.counts, posterior.between_covariance, 1)
             levels.append((columns.of_subjects, posterior.between_scores, spread))
         for place, scores, spread in levels:

@@ -12,7 +12,7 @@ gamma prior, and its bands follow Student's t, scaled by its own residuals.
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.special import gammaln, ndtr, ndtri, stdtrit
+from scipy.special import gammaln, ndtr, ndtri, stdtr, stdtrit
 
 from fdabridge._utils.checks import FloatArray, IntArray
 from fdabridge.pca.latent.model import LatentModel, Part
@@ -21,6 +21,8 @@ from fdabridge.pca.latent.posterior import Posterior
 TAIL_DFS = np.geomspace(2.5, 100, 24)
 # In log-likelihood, what Student's t must gain over the normal distribution.
 TAIL_EVIDENCE = 4.0
+FLOOR = 1
+CALIBRATED_LEVELS = np.array([0.5, 0.8, 0.9, 0.95, 0.975, 0.99])
 
 
 def sandwich(slopes: FloatArray, blocks: Sequence[FloatArray]) -> FloatArray:
@@ -91,7 +93,35 @@ def student_quantiles(
     """Return what replaces a normal quantile for curves at these distances."""
     if np.isinf(df):
         return normal
-    return -stdtrit(df + counts, ndtr(-normal)) * np.sqrt((df - 2 + squares) / (df + counts))
+    scales = np.sqrt((df - 2 + squares) / (df + counts))
+    return np.maximum(FLOOR * normal, -stdtrit(df + counts, ndtr(-normal)) * scales)
+
+
+def normal_deviates(
+    errors: FloatArray, df: float, squares: FloatArray, counts: FloatArray
+) -> FloatArray:
+    """Return the normal quantiles whose replacements are these errors."""
+    if np.isinf(df):
+        return errors
+    scales = np.sqrt((df - 2 + squares) / (df + counts))
+    return np.minimum(errors / FLOOR, -ndtri(stdtr(df + counts, -errors / scales)))
+
+
+def calibration(errors: FloatArray) -> FloatArray | None:
+    """Return the quantiles of held-out errors, if clearly too many lie beyond the normal's 95 %."""
+    misses, count = np.count_nonzero(errors > normal_quantile(0.95)), len(errors)
+    if misses <= 0.05 * count + 2 * np.sqrt(0.05 * 0.95 * count):
+        return None
+    return np.quantile(errors, CALIBRATED_LEVELS)
+
+
+def calibrated_quantile(level: float, quantiles: FloatArray | None) -> float:
+    """Return the normal quantile, or that of the held-out errors if it is larger."""
+    normal = normal_quantile(level)
+    if quantiles is None:
+        return normal
+    excess = quantiles - ndtri((1 + CALIBRATED_LEVELS) / 2)
+    return normal + max(0.0, float(np.interp(level, CALIBRATED_LEVELS, excess)))
 
 
 def component_covariances(

@@ -29,6 +29,7 @@ from fdabridge.pca.latent.observations import Observations
 from fdabridge.pca.latent.posterior import Columns
 from fdabridge.pca.latent.problem import Problem, State, Variable
 from fdabridge.pca.latent.ranks import Level
+from fdabridge.pca.latent.residuals import Residuals
 from fdabridge.pca.latent.scoring import ConditionalExpectation
 from fdabridge.pca.latent.selection import FINE, Search
 from fdabridge.pca.latent.splines import time_warp, warped_splines
@@ -93,7 +94,7 @@ def refit(decomposition: Decomposition, data: Any) -> Decomposition:
         functions[:, part.rows] /= scale
         observations = Observations.of(inside(own, part.basis), level, scale)
         shape = part.noise.log_variance.coefs[0] - 2 * np.log(scale)
-        variables.append(Variable(observations, part.basis.breaks(), part.basis, shape, 0))
+        variables.append(Variable(observations, time_warp(observations, part.basis.domain), part.basis, shape, 0))
     problem = Problem(variables, None, None)
     coordinates, columns = (
         np.linalg.solve(problem.harmonics, functions.T).T,
@@ -101,8 +102,7 @@ def refit(decomposition: Decomposition, data: Any) -> Decomposition:
     )
     start = State(coordinates, columns, np.ones(len(variables)), prior.variances, prior.dispersion)
     estimate = free_scores(climb(problem, start, FINE * len(functions), MAX_ITER, adapt=False))
-    remainders = [one.remainder for one in model.noise]
-    model = _stored(estimate, model.mean, prior.levels, prior.scales, remainders)
+    model = _stored(estimate, model.mean, prior.levels, prior.scales)
     return _one_level(model, estimate, sample, Truncation(count), scoring.variable_weights)
 
 
@@ -138,7 +138,7 @@ def choose_model(
         bases[0] if sample.keys is None else DirectSum(dict(zip(sample.keys, bases, strict=True)))
     )
     template = FunctionalData(np.zeros((1, space.size)), space, names=sample.names)
-    model = _stored(estimate, template, np.array(levels), np.array(scales), search.remainders())
+    model = _stored(estimate, template, np.array(levels), np.array(scales))
     noise = [
         np.average(np.exp(own.log_variances(one.design)), weights=one.observations.per_time)
         for one, own in zip(variables, model.noise, strict=True)
@@ -167,7 +167,6 @@ def _stored(
     template: FunctionalData,
     levels: FloatArray,
     scales: FloatArray,
-    remainders: list[float],
 ) -> LatentModel:
     """Return an estimate in the units of the measurements. Its shifts are those of the covariates."""
     problem, state, posterior = estimate.problem, estimate.state, estimate.posterior
@@ -180,7 +179,9 @@ def _stored(
         logs = variable.noise_shape + np.log(state.noise[position]) + 2 * np.log(scales[position])
         curve = FunctionalData(logs[None], template.direct_sum.parts[position])
         tail = bands.tail_df(*bands.distances(posterior, position))
-        noise.append(Noise(curve, remainder=remainders[position], tail_df=tail))
+        residuals = Residuals(estimate, position)
+        inner, last = map(bands.calibration, residuals.held_out_errors(tail))
+        noise.append(Noise(curve, (-np.inf, np.inf), residuals.correlated_share(), tail, inner, last))
     mean, shifts, between, within = (
         template.with_rows(functions[kind], labels=None) if len(functions[kind]) else None
         for kind in columns.kinds

@@ -77,6 +77,14 @@ def time_axis(data: Measurements) -> tuple[tuple[float, float], Clock | None]:
     return axis.domain, axis.clock
 
 
+def last_times(data: Measurements) -> FloatArray:
+    """Return the time of each curve's last measurement, or infinity if it has none."""
+    if isinstance(data, IrregularData):
+        return np.where(data.counts > 0, np.append(np.inf, data.points)[data.offsets[1:]], np.inf)
+    seen = ~np.isnan(data.array("SparseFPCA"))
+    return np.where(seen.any(axis=1), data.points[-1 - seen[:, ::-1].argmax(axis=1)], np.inf)
+
+
 def level_and_scale(data: Measurements) -> tuple[float, float]:
     """Return roughly the mean and the standard deviation of all values."""
     values = data.values if isinstance(data, IrregularData) else data.array("SparseFPCA")

@@ -8,7 +8,7 @@ from fdabridge._utils.checks import FloatArray, IntArray, Matrix
 from fdabridge._utils.records import Record
 from fdabridge.data import FunctionalData
 from fdabridge.data.labels import variable_position
-from fdabridge.pca.latent.inputs import Sample, as_subjects, inside, require_finite  # noqa: F401
+from fdabridge.pca.latent.inputs import Sample, inside, require_finite
 from fdabridge.pca.latent.observations import Observations
 from fdabridge.pca.latent.posterior import Columns, Posterior
 from fdabridge.pca.latent.statistics import Statistics, summarise
@@ -25,6 +25,10 @@ class Noise(Record):
     remainder: float = 0.0
     #: If subjects differ in their spread, the degrees of freedom of Student's t for bands.
     tail_df: float = np.inf
+    #: If they were larger than the model expects, quantiles of the training values' errors when
+    #: each was predicted from its curve's others: for all but the last values, and for those.
+    interpolation_errors: FloatArray | None = None
+    forecast_errors: FloatArray | None = None
 
     def log_variances(self, design: Matrix) -> FloatArray:
         """Return the log variance at the times of a design matrix."""
@@ -124,6 +128,3 @@ class LatentModel(Record):
             else FunctionalData(nothing, Grid(part.basis.domain).with_clock(part.basis.clock))
             for name, part in zip(names, self.parts, strict=True)
         ]
-
-
-Model = LatentModel

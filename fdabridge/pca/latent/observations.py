@@ -6,13 +6,15 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from fdabridge._utils.checks import FloatArray, IntArray, Matrix
+from fdabridge._utils.checks import BoolArray, FloatArray, IntArray, Matrix
 from fdabridge.data import FunctionalData
 from fdabridge.data.irregular import IrregularData
 from fdabridge.linalg.roots import dense
 
 #: Visits that fill this share of their distinct times are quicker to handle as a grid.
 DENSE_SHARE = 0.2
+# Multiples of this are spread evenly, and fall into step with no grid.
+GOLDEN = (5**0.5 - 1) / 2
 
 
 class Patterns(NamedTuple):
@@ -134,6 +136,19 @@ class Observations:
         columns, entries = local_entries(design)
         values = np.vecdot(coefs[curves[:, None], columns], entries)
         return sparse.csr_array((values, masks.indices, masks.indptr), masks.shape)
+
+    def some_entries(self, most: int) -> tuple[IntArray, IntArray, BoolArray]:
+        """Return the curves and columns of each last measurement and about so many others."""
+        masks, of_curve = self.patterns
+        seen = masks if self.is_sparse else (masks > 0)[of_curve]
+        curves, columns = seen.nonzero()
+        last = np.append(np.diff(curves) > 0, True)
+        kept = last | (np.arange(len(last)) * GOLDEN % 1 < most / len(last))
+        return curves[kept], columns[kept], last[kept]
+
+    def entries(self, matrix: Matrix, curves: IntArray, columns: IntArray) -> FloatArray:
+        """Return some entries of a matrix that is laid out as the values are."""
+        return matrix.sum(axis=0)[columns] if self.is_sparse else matrix[curves, columns]
 
     def neighbours(self, matrix: Matrix) -> tuple[FloatArray, FloatArray]:
         """Return how many curves have each time and the next, and their squared differences."""

@@ -6,8 +6,9 @@ from functools import cached_property
 import numpy as np
 from scipy import fft, sparse
 
-from fdabridge._utils.checks import FloatArray
+from fdabridge._utils.checks import FloatArray, Matrix
 from fdabridge.linalg.roots import dense
+from fdabridge.pca.latent import bands
 from fdabridge.pca.latent.ascent import Estimate
 from fdabridge.pca.latent.prior import (
     cavities,
@@ -24,6 +25,7 @@ from fdabridge.pca.latent.statistics import REACH, pair_products, reweighted, wi
 # An even sample of the curves is checked if there are more measurements or curves than these.
 MOST_VALUES = 150_000
 MOST_CURVES = 3000
+HELD_OUT_VALUES = 5000
 MOST_BINS = 1024
 # Cubic splines follow a wave well with this many a cycle.
 SPLINES_A_CYCLE = 3.5
@@ -31,6 +33,7 @@ SPLINES_A_CYCLE = 3.5
 ALARM = 6.0
 # Times at which the values do not vary at all would otherwise outweigh all others.
 QUIET = 0.2
+GATE = 2
 IMMATERIAL = 0.1
 
 
@@ -39,6 +42,7 @@ class Residuals:
 
     def __init__(self, estimate: Estimate, position: int) -> None:
         self.variable = variable = estimate.problem.variables[position]
+        self.estimate, self.position = estimate, position
         self.posterior, self.noise = estimate.posterior, float(estimate.state.noise[position])
         self.rows = estimate.problem.statistics.rows[position]
         observations = variable.observations
@@ -99,22 +103,33 @@ class Residuals:
             start = band.stop
         return size if needed <= size else min(most, max(needed, int(1.5 * size)))
 
-    def _leverages(self) -> FloatArray:
-        """Return the summed weights, at each time, of measurements in their own fitted values."""
+    @cached_property
+    def leverages(self) -> Matrix:
+        """The weight of each measurement in its own fitted value, through its curve's scores."""
         posterior, curves = self.posterior, self.posterior.statistics.curves
         used, places = np.unique(curves.pattern[self.curves], return_inverse=True)
         factors = posterior.functions[self.rows, posterior.columns.random]
         covariances = posterior.covariance_sums[used] / curves.counts[used, None, None]
-        bands = (factors @ covariances).swapaxes(0, 1) @ windows(factors)[:, REACH:].mT
-        bands[:, :, 1:] *= 2
-        bands = bands.swapaxes(0, 1).reshape(len(used), -1)[places]
-        variances = self.observations.evaluate(bands, pair_products(self.design)).sum(axis=0)
-        return variances * np.exp(-self.log_variances) / self.noise
+        local = (factors @ covariances).swapaxes(0, 1) @ windows(factors)[:, REACH:].mT
+        local[:, :, 1:] *= 2
+        local = local.swapaxes(0, 1).reshape(len(used), -1)[places]
+        variances = self.observations.evaluate(local, pair_products(self.design))
+        return variances * (np.exp(-self.log_variances) / self.noise)
+
+    def _residual_df(self) -> FloatArray:
+        """Return the measurements at each time, less what the scores and the functions take."""
+        counts, state = self.observations.per_time, self.estimate.state
+        free = np.maximum(counts - self.leverages.sum(axis=0), 0)
+        frame = harmonics(self.design.shape[1])
+        covariance = np.tensordot(state.dispersions()[:, 0], self.estimate.covariance, 1)
+        through = self.design @ (frame @ covariance[self.rows, self.rows] @ frame.T)
+        variances = self.design.multiply(through).sum(axis=1) * np.exp(-self.log_variances)
+        return free / (1 + variances / self.noise * free / np.maximum(counts, 1))
 
     def reshaped_noise(self) -> tuple[Variable, float]:
         """Take a scoring step for the log noise variance, and return it with its expected gain."""
         counts, squares = self.observations.per_time, self.values * self.values
-        free = np.maximum(counts - self._leverages(), 0)
+        free = self._residual_df()
         sums = squares.sum(axis=0)
         level = sums.sum() / free.sum()
         sums, each = sums / level, free / np.maximum(counts, 1)
@@ -144,7 +159,7 @@ class Residuals:
         moves -= weights @ moves / weights.sum()
         gain = weights @ (moves**2 - IMMATERIAL**2) / 2
         if not self.variable.noise_shape.any():
-            gain -= cost + 2
+            gain -= cost + GATE
         shape = self.variable.noise_shape + change
         return replace(self.variable, noise_shape=shape, noise_cost=float(cost)), float(gain)
 
@@ -157,3 +172,15 @@ class Residuals:
             return 0.0
         white = squares @ close / (2 * count)
         return float(max(0, 1 - white * (1 + 2 * np.sqrt(3 / count))))
+
+    def held_out_errors(self, tail_df: float) -> tuple[FloatArray, FloatArray]:
+        """Return how far values lie from what their curves' others predict, as normal deviates.
+
+        The second array is for the last value of each curve, and the first for the rest.
+        """
+        curves, places, last = self.observations.some_entries(HELD_OUT_VALUES)
+        residuals, leverages = (self.observations.entries(one, curves, places) for one in (self.values, self.leverages))
+        errors = np.abs(residuals) / np.sqrt(np.maximum(1 - leverages, 1e-9))
+        squares, counts = (one[self.curves[curves]] for one in bands.distances(self.posterior, self.position))
+        errors = bands.normal_deviates(errors, tail_df, (squares - errors**2).clip(min=0), counts - 1)
+        return errors[~last], errors[last & (counts > 1)]

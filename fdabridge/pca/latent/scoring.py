@@ -13,7 +13,7 @@ from fdabridge.data.combined import CombinedData
 from fdabridge.data.irregular import IrregularData
 from fdabridge.linalg.roots import dense
 from fdabridge.pca.latent import bands
-from fdabridge.pca.latent.inputs import Sample, as_subjects, read_sample
+from fdabridge.pca.latent.inputs import Sample, as_subjects, last_times, read_sample
 from fdabridge.pca.latent.model import LatentModel, Noise, Part
 from fdabridge.pca.latent.observations import local_entries
 from fdabridge.pca.latent.posterior import Posterior
@@ -29,6 +29,7 @@ BLOCK_NUMBERS = 2**20
 class Targets(NamedTuple):
     """Where to predict: every subject at each time, or one subject at each."""
 
+    times: FloatArray
     design: Any
     subjects: IntArray | None
 
@@ -132,11 +133,12 @@ class ConditionalExpectation(Scoring):
                 points = points.variable(self.model.mean.direct_sum.names[part.position])  # type: ignore[union-attr]
             visits = as_subjects(points)
             if sample.labels is not None and np.array_equal(visits.labels, sample.labels):
-                return Targets(part.basis.design(visits.points), visits.subjects)
+                return Targets(visits.points, part.basis.design(visits.points), visits.subjects)
             points, ids = visits.points, visits.ids
-        design = part.basis.design(points)
+        times = part.basis.inside(points)
+        design = part.basis.design(times)
         if ids is None:
-            return Targets(design, None)
+            return Targets(times, design, None)
         count = len(sample.variables[0])
         labels = range(count) if sample.labels is None else sample.labels.tolist()
         places = {label: position for position, label in enumerate(labels)}
@@ -145,7 +147,7 @@ class ConditionalExpectation(Scoring):
                 "ids must name one subject for each point, by a label that only it has."
             )
         try:
-            return Targets(design, np.array([places[label] for label in ids], np.intp))
+            return Targets(times, design, np.array([places[label] for label in ids], np.intp))
         except KeyError as error:
             raise ValueError(f"The subject {error} is not among those that were given.") from None
 
@@ -187,9 +189,21 @@ class ConditionalExpectation(Scoring):
             share = 1 if noise else part.noise.remainder
             variances += share * np.exp(part.noise.log_variances(targets.design))
             distances = bands.distances(posterior, part.position)
-            quantiles = bands.student_quantiles(normal, part.noise.tail_df, *distances)
+
+            def widened(normal: FloatArray) -> FloatArray:
+                return targets.of(bands.student_quantiles(normal, part.noise.tail_df, *distances))
+
+            if noise:
+                inner, later = (
+                    widened(np.full(len(normal), bands.calibrated_quantile(level, errors)))
+                    for errors in (part.noise.interpolation_errors, part.noise.forecast_errors)
+                )
+                last = last_times(self.model.matched(sample)[part.position])
+                quantiles = np.where(targets.times > targets.of(last), later, inner)
+            else:
+                quantiles = widened(normal)
             centre = targets.evaluate(coefs[:, part.rows])
-            reach = targets.of(quantiles) * np.sqrt(variances.clip(min=0))
+            reach = quantiles * np.sqrt(variances.clip(min=0))
             return centre - reach, centre + reach
 
         lower, upper = self._each(variable, limits)

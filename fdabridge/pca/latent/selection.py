@@ -74,10 +74,6 @@ class Search:
         self.converged = finished and self.best.converged
         return self.best
 
-    def remainders(self) -> list[float]:
-        """Return the share of each variable's noise that is detail of the curves."""
-        return [own.correlated_share() for own in self._residuals]
-
     def _climb(
         self,
         problem: Problem,
@@ -174,7 +170,6 @@ class Search:
     def _follow_residuals(self) -> bool:
         problem = self.best.problem
         residuals = [Residuals(self.best, number) for number in range(len(problem.variables))]
-        self._residuals = residuals
         for position, own in enumerate(residuals):
             size = own.variable.basis.size
             if (position, size) not in self._refused_splines:
