@@ -164,9 +164,7 @@ def _analysed(data: FunctionalData, warps: Warps, part: str, shifted: bool) -> F
         return phase
     names = data.direct_sum.names if data.n_variables > 1 else ("amplitude",)
     if "phase" in names:
-        raise ValueError(
-            'A variable is already called "phase". Rename it with .replace(names=...).'
-        )
+        raise ValueError('A variable is called "phase". Rename it with .replace(names=...).')
     variables = {name: data.variable(number) for number, name in enumerate(names)}
     return combine(variables | {"phase": phase})  # type: ignore[return-value]
 

@@ -10,6 +10,7 @@ import numpy as np
 from fdabridge._utils.checks import FloatArray, IntArray
 from fdabridge.registration.aligner import Aligner, Alignment, cosine_warps
 from fdabridge.registration.descent import (
+    Criterion,
     Minimum,
     Quadratic,
     WarpFamily,
@@ -58,8 +59,8 @@ class ContinuousAligner(Aligner):
     lam: float
     start: ElasticStart
 
-    def search(self, tables: FloatArray, max_iter: int) -> Minimum:
-        """Return the coefficients of each curve's h."""
+    def objective(self, tables: FloatArray) -> Criterion:
+        """Return the penalised criterion."""
         size = self.start.size
         family = WarpFamily.of_cosines(size, unit_nodes(tables.shape[2]))
         penalty = self.lam * roughness(size)
@@ -69,6 +70,11 @@ class ContinuousAligner(Aligner):
             jacobian = family.jacobian(coefs)[:, :, None] * slopes[:, None]
             return misfit(values, jacobian, self.template, self.criterion).penalised(coefs, penalty)
 
+        return criterion
+
+    def search(self, tables: FloatArray, max_iter: int) -> Minimum:
+        """Return the coefficients of each curve's h."""
+        criterion = self.objective(tables)
         elastic = self.start.coefs(tables, self.template, inverse=False)
         start = best_start(criterion, [elastic, np.zeros_like(elastic)], min(max_iter, TRIAL_STEPS))
         return minimise(criterion, start, max_iter, 1e-8, TOLERANCE)

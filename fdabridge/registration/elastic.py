@@ -10,6 +10,7 @@ import numpy as np
 from fdabridge._utils.checks import FloatArray, IntArray
 from fdabridge.registration.aligner import Aligner, Alignment, cosine_warps
 from fdabridge.registration.descent import (
+    Criterion,
     Minimum,
     Quadratic,
     WarpFamily,
@@ -44,10 +45,15 @@ class ElasticAligner(Aligner):
     lam: float
     cells: int
 
-    def search(self, roots: FloatArray, max_iter: int) -> Minimum:
-        """Return the coefficients of each curve's g."""
-        size, nodes = 2 * warp_size(self.cells), roots.shape[2]
-        family = WarpFamily.of_cosines(size, unit_nodes(nodes))
+    @property
+    def size(self) -> int:
+        """The number of coefficients of a warp. With no amplitude model, it needs more."""
+        return 2 * warp_size(self.cells)
+
+    def criterion(self, roots: FloatArray) -> Criterion:
+        """Return the penalised squared distance, as a share of the template's squared norm."""
+        size = self.size
+        family = WarpFamily.of_cosines(size, unit_nodes(roots.shape[2]))
         basis, penalty = cosines(family.times, size), self.lam * roughness(size)
         weight = 1 / np.sum(self.root_template**2)
 
@@ -62,10 +68,13 @@ class ElasticAligner(Aligner):
             squares = Quadratic.of_squares(residuals, jacobian.reshape(len(rows), size, -1), weight)
             return squares.penalised(coefs, penalty)
 
+        return distance
+
+    def search(self, roots: FloatArray, max_iter: int) -> Minimum:
+        """Return the coefficients of each curve's g."""
         paths = best_paths(roots, self.root_template, self.cells, STIFFNESS)
-        return minimise(
-            distance, smooth_paths(paths, size, inverse=True), max_iter, 1e-7, TOLERANCE
-        )
+        start = smooth_paths(paths, self.size, inverse=True)
+        return minimise(self.criterion(roots), start, max_iter, 1e-7, TOLERANCE)
 
     def align(self, sample: Sample, max_iter: int) -> Alignment:
         found = self.search(root_slopes(sample.tables, SOFTNESS), max_iter)

@@ -99,7 +99,7 @@ def _learn(
             np.pad(mean, (0, scores.shape[1])),
             block_diag(_warp_covariance(coefs - mean, uncertainty), _score_covariance(scores)),
             noise,
-            _redundancy(residuals / np.sqrt(noise)[sample.variable]),
+            redundancy_of(residuals / np.sqrt(noise)[sample.variable]),
             start,
         )
         both = np.hstack([coefs, scores])
@@ -117,7 +117,7 @@ def _variances(residuals: FloatArray, sample: Sample) -> FloatArray:
     return squares / np.bincount(sample.variable, sample.seen.sum(axis=0)) + LEAST_NOISE**2
 
 
-def _redundancy(residuals: FloatArray) -> float:
+def redundancy_of(residuals: FloatArray) -> float:
     """Return the integrated autocorrelation: 1 for noise, and more for a smooth misfit."""
     power = np.abs(np.fft.rfft(residuals, 2 * residuals.shape[1])) ** 2 + 1e-100
     lagged = np.fft.irfft((power / power.mean(axis=1, keepdims=True)).mean(axis=0))

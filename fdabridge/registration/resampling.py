@@ -12,7 +12,7 @@ from fdabridge.spaces.axis import domain_text
 
 BLOCK_CURVES = 256
 # A warp squeezes features, so that their own basis no longer holds them.
-REFINEMENT, FEWEST_PIECES, ORDER = 3, 100, 6
+REFINEMENT, FEWEST_PIECES, AMPLE_PIECES, ORDER = 3, 100, 400, 6
 
 #: Takes a block of rows and registered times, and returns each of those curves' own times.
 Times = Callable[[slice, FloatArray], FloatArray]
@@ -57,7 +57,8 @@ def require_same_domain(expected: IntervalSpace, found: IntervalSpace, what: str
 
 def _finer_splines(space: IntervalSpace) -> BSpline:
     breaks = np.unique(space.breaks()) if isinstance(space, BSpline) else np.array(space.domain)
-    each = ceil(max(REFINEMENT * space.size, FEWEST_PIECES) / (len(breaks) - 1))
+    pieces = np.clip(REFINEMENT * space.size, FEWEST_PIECES, max(AMPLE_PIECES, space.size))
+    each = ceil(pieces / (len(breaks) - 1) - 0.5)
     places = np.arange(1, each * (len(breaks) - 1)) / each
     knots = np.interp(places, np.arange(len(breaks)), breaks)
     return BSpline(space.domain, order=ORDER, knots=knots).with_clock(space.clock)

@@ -50,7 +50,9 @@ class Preparation(Record):
 def prepare(data: FunctionalData) -> tuple[Preparation, Sample]:
     """Choose the smoothing and the scales, and return the curves under them."""
     spaces = interval_spaces(data)
-    size = max(_spline_count(s.size) if isinstance(s, Grid) else 2 * s.size for s in spaces)
+    size = max(
+        _spline_count(s.size) if isinstance(s, Grid) else _point_count(s) // 2 for s in spaces
+    )
     nodes = max(257, 2 * size + 1)
     sample, lams = _unscaled(data, np.full(len(spaces), np.nan), nodes)
     scales = sample.tables.std(axis=2).mean(axis=0)
@@ -64,6 +66,11 @@ def _spline_count(points: int) -> int:
     return min(points, max(64, points // 2 + 1), MOST_SPLINES)
 
 
+def _point_count(basis: IntervalSpace) -> int:
+    """Return at how many points curves in a basis are compared. A large one is finer than they."""
+    return max(101, min(3 * basis.size, 256), basis.size)
+
+
 def _unscaled(data: FunctionalData, lams: FloatArray, nodes: int) -> tuple[Sample, FloatArray]:
     data, lams = data.compute(), lams.copy()
     times, values, tables = [], [], []
@@ -74,7 +81,7 @@ def _unscaled(data: FunctionalData, lams: FloatArray, nodes: int) -> tuple[Sampl
             values.append(curves.array("registration"))
             table, lams[number] = _smoothed(values[-1], times[-1], data, lams[number], nodes)
         else:
-            times.append(unit_nodes(max(101, 3 * space.size)))
+            times.append(unit_nodes(_point_count(space)))
             values.append(curves(np.linspace(start, end, len(times[-1]))))
             table = curves(np.linspace(start, end, nodes))
         tables.append(table)
