@@ -34,6 +34,8 @@ from fdabridge.smoothing import smooth
 from fdabridge.spaces import Basis, BSpline, Fourier
 
 STEPS_AN_ITERATION = 10
+#: With no penalty a warp can gain for ever by collapsing on one point. This range of W stops it.
+WIDEST_W = 16.0
 #: Curves are tabulated this many times more finely than R's points.
 TABLE_REFINEMENT = 4
 
@@ -194,7 +196,9 @@ def _continuous_criterion(
         values, slopes = look_up_with_slope(tables[rows], times)
         jacobian = ((changes * slopes).reshape(-1, count) @ frame).reshape(*coefs.shape, 1, -1)
         name = "squares" if crit == 1 else "eigenvalue"
-        return misfit(values @ frame, jacobian, wanted[rows], name).penalised(coefs, penalty)
+        found = misfit(values @ frame, jacobian, wanted[rows], name).penalised(coefs, penalty)
+        found.value[np.ptp(coefs[:, :size] @ family.functions, axis=1) > WIDEST_W] = np.inf
+        return found
 
     return criterion
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from fdabridge._utils.checks import FloatArray
 from fdabridge.registration.sample import Sample
-from fdabridge.registration.tables import look_up
+from fdabridge.registration.tables import feature_width, look_up, slopes, unit_nodes
 
 # Components that hold less than these shares of the first one, or of the template, are mostly
 # what is left of the misalignment. So are those beyond the first few: they would keep it there.
@@ -14,6 +14,10 @@ SHARE_OF_FIRST, SHARE_OF_TEMPLATE = 0.02, 1e-3
 MOST_COMPONENTS, CURVES_A_COMPONENT = 4, 5
 #: How many times smaller the next component is where the signal ends, and how alike those of noise.
 GAP, NOISE_STEP = 10.0, 3.0
+#: Slow warps are the first sines: at least a few, and more for a template with narrow features.
+SLOW_WAVES, WAVES_A_FEATURE = 3, 0.2
+#: The share of a component that such warps must explain for it to be timing.
+TIMING = 0.85
 
 
 class Amplitude(NamedTuple):
@@ -33,11 +37,26 @@ class Amplitude(NamedTuple):
     def rank(self, noise_edge: float) -> int:
         """Return how many components of aligned curves are amplitude."""
         least = max(
-            SHARE_OF_FIRST * self.variances[0],
+            SHARE_OF_FIRST * self.variances.max(initial=0),
             SHARE_OF_TEMPLATE * self.basic[0].var(axis=1).sum(),
             noise_edge,
         )
         return min(int(np.sum(self.variances > least)), MOST_COMPONENTS, len(self.components))
+
+    def without_timing(self) -> "Amplitude":
+        """Drop the components that a slight, slow warp of the template would explain."""
+        template = self.basic[0]
+        times = unit_nodes(template.shape[1])
+        waves = np.arange(
+            1, max(SLOW_WAVES, int(WAVES_A_FEATURE / feature_width(self.basic[:1]))) + 1
+        )
+        tangents = np.sin(np.pi * waves[:, None, None] * times) * slopes(template)
+        spanned = np.concatenate([self.basic[1:], tangents]).reshape(-1, template.size)
+        rows = self.components.reshape(-1, template.size)
+        explained = np.sum((rows @ np.linalg.qr(spanned.T)[0]) ** 2, axis=1) / len(times)
+        timing = np.flatnonzero(explained > TIMING)
+        kept = (np.delete(field, timing, axis=0) for field in (self.components, self.variances))
+        return Amplitude(self.basic, *kept)
 
     def ends_at(self, rank: int) -> bool:
         """Tell whether the variances fall sharply after ``rank`` components, and then level off."""

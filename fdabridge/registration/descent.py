@@ -12,6 +12,8 @@ from fdabridge.registration.tables import unit_nodes
 
 # A step that changes log h′ by more than this has left the region where the linear model holds.
 LONGEST_STEP = 1.0
+#: The share of the criterion that a step must gain for Gauss–Newton to be doing well.
+SLOW_GAIN = 0.02
 
 
 def cosines(times: FloatArray, size: int) -> FloatArray:
@@ -123,28 +125,35 @@ def minimise(
     absolute: float = 0.0,
     relative: float = 0.0,
 ) -> Minimum:
-    """Take Gauss–Newton steps, of its own length for each curve, until little is left to gain."""
+    """Take Levenberg–Marquardt steps for each curve, until little is left to gain.
+
+    Gauss–Newton is slow where the residuals stay large. So once a step gains little, the curvature
+    is updated by BFGS instead (Fletcher and Xu, 1987).
+    """
     coefs, count = start.copy(), len(start)
-    active, length = np.arange(count), np.ones(count)
+    active, damping = np.arange(count), np.zeros(count)
     value, gradient, hessian = criterion(coefs, active)
-    identity = np.eye(coefs.shape[1])
+    curvature = hessian.copy()
     for iteration in range(max_iter + 1):
-        system = hessian[active]
-        # A direction that the criterion cannot see must not make the system singular.
-        system += identity * (1e-12 * np.trace(system, axis1=1, axis2=2) + 1e-290)[:, None, None]
-        step = -np.linalg.solve(system, gradient[active, :, None])[:, :, 0]
-        step *= (length[active] / np.maximum(np.abs(step).max(axis=1) / LONGEST_STEP, 1))[:, None]
-        slope = 2 * np.vecdot(step, gradient[active])
-        going = -slope > absolute + relative * np.abs(value[active])
-        active, step, slope = active[going], step[going], slope[going]
+        step, damping[active] = _bounded_step(curvature[active], gradient[active], damping[active])
+        bent = (curvature[active] @ step[:, :, None])[:, :, 0]
+        expected = -np.vecdot(step, 2 * gradient[active] + bent)
+        going = expected > absolute + relative * np.abs(value[active])
+        active, step, bent, expected = active[going], step[going], bent[going], expected[going]
         if not active.size or iteration == max_iter:
             break
         trial = criterion(coefs[active] + step, active)
-        change = trial.value - value[active]
-        # The parabola through both values, with the first slope, says how long the step should be.
-        factor = -slope / np.maximum(2 * (change - slope), -slope / 2)
-        length[active] = np.minimum(length[active] * np.fmax(factor, 0.1), 4.0)
-        better = change < 0
+        gain, change = value[active] - trial.value, trial.gradient - gradient[active]
+        along, before = np.vecdot(step, change), np.vecdot(step, bent)
+        slow = (np.abs(gain) < SLOW_GAIN * np.abs(value[active])) & (along > 0.1 * before)
+        better = gain > 0
+        curvature[active[slow]] += _outer(change[slow], along[slow]) - _outer(
+            bent[slow], before[slow]
+        )
+        curvature[active[better & ~slow]] = trial.hessian[better & ~slow]
+        poor = ~(gain > 0.25 * expected)
+        raised = np.maximum(4 * damping[active], 0.5 * before / np.vecdot(step, step))
+        damping[active] = np.where(poor, raised, damping[active] / 5)
         moved = active[better]
         coefs[moved] += step[better]
         value[moved], gradient[moved], hessian[moved] = (part[better] for part in trial)
@@ -153,11 +162,34 @@ def minimise(
     return Minimum(coefs, value, hessian, converged)
 
 
+def _outer(vectors: FloatArray, divisors: FloatArray) -> FloatArray:
+    return vectors[:, :, None] * (vectors / divisors[:, None])[:, None]
+
+
+def _bounded_step(
+    curvature: FloatArray, gradient: FloatArray, damping: FloatArray
+) -> tuple[FloatArray, FloatArray]:
+    """Return damped Newton steps, and the damping, raised where a step would be too long."""
+    identity, step = np.eye(gradient.shape[1]), np.empty_like(gradient)
+    # A direction that the criterion cannot see must not make the system singular.
+    least = 1e-13 * np.trace(curvature, axis1=1, axis2=2) + 1e-290
+    damping, long = np.maximum(damping, least), np.arange(len(step))
+    while long.size:
+        system = curvature[long] + damping[long, None, None] * identity
+        step[long] = -np.linalg.solve(system, gradient[long, :, None])[:, :, 0]
+        long = long[np.abs(step[long]).max(axis=1) > LONGEST_STEP]
+        along = -np.vecdot(step[long], gradient[long]) / np.vecdot(step[long], step[long])
+        damping[long] = np.maximum(2 * damping[long], 0.5 * along)
+    return step, damping
+
+
 def best_start(criterion: Criterion, starts: list[FloatArray], steps: int) -> FloatArray:
     """Take some steps from each of several starts, and return where each curve got lowest."""
-    minima = [minimise(criterion, start, steps, relative=1e-4) for start in starts]
-    winner = np.argmin([minimum.value for minimum in minima], axis=0)
-    return np.stack([minimum.coefs for minimum in minima])[winner, np.arange(len(winner))]
+    count = len(starts[0])
+    if len(starts) == 1:
+        return starts[0]
+    found = minimise(lambda c, rows: criterion(c, rows % count), np.vstack(starts), steps, 0, 1e-4)
+    return found.coefs[count * found.value.reshape(-1, count).argmin(axis=0) + np.arange(count)]
 
 
 def nearest_coefs(family: WarpFamily, warps: FloatArray, penalty: FloatArray) -> FloatArray:

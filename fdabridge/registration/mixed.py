@@ -11,11 +11,13 @@ own integrated out, so that a curve unlike the others stays near the mean warp.
 """
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fdabridge._utils.checks import FloatArray, IntArray
 from fdabridge.registration.aligner import Aligner, Alignment, cosine_warps
 from fdabridge.registration.descent import (
     Criterion,
+    Minimum,
     Quadratic,
     WarpFamily,
     best_start,
@@ -29,7 +31,9 @@ from fdabridge.registration.tables import locate
 NOISE_FREEDOM = 4.0
 #: A gain in twice the log posterior that is not worth another step.
 TOLERANCE = 0.05
-TRIAL_STEPS = 3
+TRIAL_STEPS = 5
+#: Multiples of the elastic start's stiffness.
+OTHER_STIFFNESSES = (0.15, 3.0)
 
 
 class MixedAligner(Aligner):
@@ -64,17 +68,40 @@ class MixedAligner(Aligner):
 
         return criterion
 
-    def align(self, sample: Sample, max_iter: int) -> Alignment:
-        elastic = self.start.coefs(sample.tables, self.functions[:1], inverse=True)
-        usual = np.broadcast_to(self.mean[: self.start.size], elastic.shape)
+    def _search(self, sample: Sample, starts: list[FloatArray], max_iter: int) -> Minimum:
+        """Return each curve's best mode, from several starts for c."""
         family = WarpFamily.of_cosines(self.start.size, sample.times)
-        starts = [
-            np.hstack([coefs, least_squares(self.functions, family.values(coefs), sample)[0]])
-            for coefs in (elastic, usual)
-        ]
         criterion = self.criterion(family, sample)
-        found = minimise(criterion, best_start(criterion, starts, TRIAL_STEPS), max_iter, TOLERANCE)
-        return Alignment(cosine_warps(found.coefs[:, : self.start.size]).inverse(), found.converged)
+        both = [
+            np.hstack([coefs, least_squares(self.functions, family.values(coefs), sample)[0]])
+            for coefs in starts
+        ]
+        return minimise(criterion, best_start(criterion, both, TRIAL_STEPS), max_iter, TOLERANCE)
+
+    def _is_poor(self, sample: Sample, values: FloatArray) -> NDArray[np.bool_]:
+        """Tell which values of the criterion are far above what the model expects."""
+        points = sample.seen.sum(axis=1) / self.redundancy
+        expected = (points + NOISE_FREEDOM) * np.log1p(points / NOISE_FREEDOM) + len(self.mean)
+        return values > expected + 2 * np.sqrt(2 * points)
+
+    def align(self, sample: Sample, max_iter: int) -> Alignment:
+        size, template = self.start.size, self.functions[:1]
+        first = self.start.coefs(sample.tables, template, inverse=True)
+        coefs, values, _, converged = self._search(sample, [first], max_iter)
+        poor = np.flatnonzero(self._is_poor(sample, values))
+        if poor.size:
+            # Such a curve may have had one peak taken for another. Try it from elsewhere too.
+            some = sample.rows(poor)
+            starts = [
+                coefs[poor, :size],
+                np.tile(self.mean[:size], (len(poor), 1)),
+                *(
+                    self.start.coefs(some.tables, template, True, each)
+                    for each in OTHER_STIFFNESSES
+                ),
+            ]
+            coefs[poor], _, _, converged[poor] = self._search(some, starts, max_iter)
+        return Alignment(cosine_warps(coefs[:, :size]).inverse(), converged)
 
 
 class IdentityAligner(Aligner):

@@ -25,6 +25,7 @@ from fdabridge.registration.start import ElasticStart, choose_start
 from fdabridge.registration.tables import invert, look_up, unit_nodes
 
 ROUNDS, WARM_UP_ROUNDS, STEPS_A_ROUND = 4, 2, 2
+#: The variance of the first cosine's coefficient, when curves set out from no alignment.
 UNALIGNED_VARIANCE = 0.03
 #: The covariance of the warps is drawn towards a Brownian W, which counts as so many curves.
 PRIOR_CURVES = 10.0
@@ -90,6 +91,9 @@ def _learn(
     for number in range(warm_up + ROUNDS):
         aligned = look_up(sample.tables, invert(on_nodes.values(coefs), nodes))
         amplitude = amplitude_of(aligned, target)
+        if number < warm_up + ROUNDS // 2:
+            # The lattice misses warps that are smaller than its cells.
+            amplitude = amplitude.without_timing()
         functions = amplitude.functions(amplitude.rank(noise_edge) if number >= warm_up else 0)
         scores, residuals = least_squares(functions, family.values(coefs), sample)
         mean = coefs.mean(axis=0) if target is None else np.zeros(size)
@@ -158,7 +162,7 @@ def _heights_suffice(fit: _Fit, sample: Sample) -> bool:
     hat = np.eye(len(model.mean)) - np.linalg.inv(model.covariance @ fit.modes.hessian)
     leverages = np.einsum("ijj->j", hat) / len(hat)
     with_warps = unbiased(fit.variances, 2 * leverages.sum() - np.sum(hat * hat.mT) / len(hat))
-    unaligned = amplitude_of(sample.tables, None)
+    unaligned = amplitude_of(sample.tables, None).without_timing()
     ratios = []
     for rank in range(len(unaligned.components) + 1):
         functions = unaligned.functions(rank)

@@ -117,6 +117,8 @@ def warped_curves(
     for rows in in_blocks(count):
         block = (data if len(data) == 1 else data[rows]).compute()
         for number, destination in enumerate(destinations):
-            values = values_at(block.variable(number), times(rows, destination.points), period)
+            own = times(rows, destination.points)
+            own = np.broadcast_to(own, (rows.stop - rows.start, own.shape[1]))
+            values = values_at(block.variable(number), own, period)
             result[rows, space.columns[number]] = destination.coefs(values)
     return data.with_rows(result, space, labels=None)

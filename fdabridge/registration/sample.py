@@ -32,6 +32,11 @@ class Sample(NamedTuple):
     #: The smoothed curves at evenly spaced nodes: (curves, variables, nodes).
     tables: FloatArray
 
+    def rows(self, which: IntArray) -> "Sample":
+        """Return some of the curves."""
+        chosen = (field[which] for field in (self.values, self.seen, self.tables))
+        return Sample(self.times, self.variable, *chosen)
+
 
 class Preparation(Record):
     """How curves become a `Sample`, as learnt from the first ones."""

@@ -101,9 +101,14 @@ def fit_shift(sample: Sample, target: FloatArray | None, period: float | None) -
 
 
 def _seamless_mean(values: FloatArray, known: FloatArray) -> FloatArray:
-    """Average the slopes of the curves that are known, so no jump marks where one of them ends."""
+    """Return the common shape of curves that differ in level and size, and end at other times."""
     weights = (known[:, 1:] * known[:, :-1])[:, None]
-    rises = (np.diff(values) * weights).sum(axis=0) / np.maximum(weights.sum(axis=0), 1)
+    own, sizes = np.diff(values) * weights, np.ones((len(values), 1, 1))
+    for _ in range(ROUNDS):
+        rises = own.sum(axis=0) / ((sizes * weights).sum(axis=0) + 1e-100)
+        sizes = np.sum(own * rises, axis=(1, 2), keepdims=True)
+        sizes /= np.sum(weights * rises**2, axis=(1, 2), keepdims=True) + 1e-100
+        sizes = np.maximum(sizes, 0.1)
     mean = np.cumsum(np.pad(rises, ((0, 0), (1, 0))), axis=1)
     return (mean + (values.mean(axis=0) - mean).mean(axis=1, keepdims=True))[None]
 

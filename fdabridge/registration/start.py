@@ -23,7 +23,7 @@ from fdabridge.registration.lattice import (
 from fdabridge.registration.tables import centred, feature_width
 
 # For a start, little is lost by ignoring faint features and by staying straight.
-SOFTNESS, STIFFNESS = 0.3, 0.7
+SOFTNESS, STIFFNESS = 0.3, 1.0
 #: The share of the aligned square-root slopes that must lie in their mean.
 AGREEMENT = 0.9
 WIDEST_BLUR = 0.04
@@ -41,10 +41,13 @@ class ElasticStart(Record):
         """The number of coefficients of a warp."""
         return warp_size(self.cells)
 
-    def coefs(self, tables: FloatArray, template: FloatArray, inverse: bool) -> FloatArray:
+    def coefs(
+        self, tables: FloatArray, template: FloatArray, inverse: bool, stiffer: float = 1.0
+    ) -> FloatArray:
         """Return the cosine coefficients of the warps to a template, or of their inverses."""
         roots, target = (root_slopes(_blurred(x, self.blur), SOFTNESS) for x in (tables, template))
-        return smooth_paths(best_paths(roots, target, self.cells, STIFFNESS), self.size, inverse)
+        paths = best_paths(roots, target, self.cells, stiffer * STIFFNESS)
+        return smooth_paths(paths, self.size, inverse)
 
 
 def _blurred(tables: FloatArray, blur: float) -> FloatArray:
