@@ -6,13 +6,14 @@ import numpy as np
 
 from fdabridge.data import FunctionalData, Names
 from fdabridge.pca.phase import AmplitudePhase
-from fdabridge.plot.axes import name_panel, panels, returned, single
+from fdabridge.plot.axes import panels, returned, single
 from fdabridge.plot.clocks import positions, shift
+from fdabridge.plot.fits import draw_modes
 from fdabridge.plot.legends import add_legend, entry
 from fdabridge.plot.samples import curves
 from fdabridge.plot.sampling import shared_points
 from fdabridge.plot.selection import chosen_components, component_name, room_for
-from fdabridge.plot.style import BLUE, INK, LINE_WIDTH, RED, literal, set_title
+from fdabridge.plot.style import INK, LINE_WIDTH, literal, set_title
 from fdabridge.registration import Warps
 from fdabridge.registration.result import as_registration
 
@@ -121,21 +122,4 @@ def phase_modes(
             f"{title}, {share:.0%} phase" for title, share in zip(titles, shares, strict=True)
         ]
     modes = [fit.mode(position + 1, (0, scale, -scale)) for position in chosen]
-    return returned(_draw_modes(ax, modes, titles, scale))
-
-
-def _draw_modes(ax: Any, modes: list[FunctionalData], titles: list[str], scale: float) -> Any:
-    variables = modes[0].n_variables
-    axes = panels(ax, variables * len(modes), len(modes) if variables > 1 else None)
-    looks = [("mean", INK, "-"), (f"+ {scale:g} sd", RED, "--"), (f"− {scale:g} sd", BLUE, ":")]
-    for place, panel in enumerate(axes):
-        variable, column = divmod(place, len(modes))
-        mode = modes[column].variable(variable)
-        points, clock = shared_points(mode)
-        x = positions(panel.xaxis, clock, points)
-        for row, (_, colour, dashes) in zip(mode(points), looks, strict=True):
-            panel.plot(x, row, color=colour, linestyle=dashes, linewidth=LINE_WIDTH)
-        set_title(panel, titles[column])
-        name_panel(panel, modes[column], variable)
-    add_legend(axes, [entry(name, colour, linestyle=dashes) for name, colour, dashes in looks])
-    return axes
+    return returned(draw_modes(ax, modes, titles, scale))

@@ -249,7 +249,7 @@ class Warps(Record):
         """
         require_same_domain(self.grid, axis_of(data), "The curves")
         warps = self if len(data) == 1 < len(self) and not self._has(data) else self._of(data)
-        labels = data.labels if len(data) == len(warps) else warps.labels
+        labels = data.labels if len(data) >= len(warps) else warps.labels
 
         def times(rows: slice, points: FloatArray) -> FloatArray:
             return (warps if len(warps) == 1 else warps[rows])._at(points[None]).values
@@ -285,7 +285,7 @@ class Warps(Record):
         Returns
         -------
         FunctionalData
-            h(t) at the nodes.
+            The values h(t) at the nodes.
         """
         return FunctionalData(self(self.grid.points), self.grid, self.labels, copy=False)
 
