@@ -21,7 +21,7 @@ import fdabridge as fb
 from fdabridge._utils.records import Record
 from fdabridge.r.mapping import from_tree, to_tree
 from fdabridge.r.storage.sharing import vectors
-from fdabridge.r.tree import numeric
+from fdabridge.r.tree import character, identical, numeric
 from tests.oracles import assert_close, rough_curves
 from tests.r.sameness import assert_same
 
@@ -45,6 +45,7 @@ ON_MESH = RNG.normal(size=(20, 2)) @ np.sin(3 * NODES.T) + RNG.normal(0, 0.01, (
 FORWARD = np.exp(-20 * ((NODES[::3, None] - NODES) ** 2).sum(2))
 OUTCOME = VALUES[:, 5] + RNG.normal(0, 0.1, 40)
 GROUPS = np.arange(40) // 2
+REPEATED = CURVES.with_coefs(VALUES + 2 * VALUES[2 * GROUPS, ::-1])
 TABLE = pd.DataFrame({"dose": RNG.normal(size=40), "arm": pd.Categorical(list("ab") * 20)})
 WIDE = pd.DataFrame(VALUES, columns=[f"{point}" for point in POINTS])
 
@@ -58,7 +59,7 @@ ESTIMATORS = {
     "streamed": (lambda: fb.FPCA(2).partial_fit(CURVES[:20]).partial_fit(CURVES[20:]), CURVES),
     "sparse": (lambda: fb.SparseFPCA(2).fit(VISITS), VISITS),
     "markers": (lambda: fb.SparseFPCA(2).fit(MARKERS), MARKERS),
-    "levels": (lambda: fb.MultilevelFPCA((1, 1)).fit(CURVES, groups=GROUPS), None),
+    "levels": (lambda: fb.MultilevelFPCA((1, 1)).fit(REPEATED, groups=GROUPS), None),
     "mesh": (lambda: fb.MeshFPCA(MESH, 2).fit(ON_MESH), ON_MESH),
     "forward": (
         lambda: fb.MeshFPCA(MESH, 2, forward=sparse.csc_array(FORWARD)).fit(ON_MESH @ FORWARD.T),
@@ -321,3 +322,13 @@ def test_an_edit_in_r_wins_or_scoring_is_refused(tmp_path, rscript):
     assert back["rescaled"].clock is back["ranged"].clock is back["dated_fd"].space.clock is None
     assert_close(back["rescaled"].points, dated.points / 365)
     assert_same(back["two"], objects["two"])
+
+
+def test_an_edit_inside_an_imported_result_is_written():
+    fields = {"median": CURVES[0], "lmed": 1, "mtrim": CURVES[0], "ltrim": [1], "dep": [0.5, 1]}
+    tree = to_tree(fields | {"control": {"trim": 0.1}})
+    tree.attributes["class"] = character(["depth"])
+    result = from_tree(tree)
+    assert identical(to_tree(result), tree)
+    result["control"]["trim"] = 0.3
+    assert from_tree(to_tree(result))["control"] == {"trim": 0.3}

@@ -18,7 +18,7 @@ from fdabridge.r.mapping.results import read_result, result_class, write_result
 from fdabridge.r.mapping.state import State, with_state
 from fdabridge.r.objects import FdPar
 from fdabridge.r.origins import origin_of, remember
-from fdabridge.r.plain import read_plain, write_plain
+from fdabridge.r.plain import RDict, RList, read_plain, write_plain
 from fdabridge.r.results import FdSmooth, PcaFd, RResult
 from fdabridge.r.results.constrained import MonFd, PosFd
 from fdabridge.r.serialize import RFileError
@@ -167,13 +167,24 @@ def to_tree(obj: Any) -> Value:
     if not isinstance(obj, OUR_TYPES):
         return write_plain(obj, to_tree)
     if origin := origin_of(obj):
-        return origin
+        return _with_edits(obj, origin) if isinstance(obj, RResult) else origin
     if isinstance(obj, RResult):
         return write_result(obj, to_tree)
     view = r_view(obj)
     if isinstance(view, Vector) and (isinstance(obj, Record) or RECORD in view.classes):
         return with_state(view, obj)
     return view
+
+
+def _with_edits(result: RResult, origin: Any) -> Vector:
+    """The lists and tables in an imported result can be changed in place, so write them anew."""
+    held = {name: getattr(result, field.name) for name, field in result.r_fields().items()}
+    held |= result.others
+    values = [
+        to_tree(own) if isinstance(own, RDict | RList) or hasattr(own, "iloc") else old
+        for own, old in zip(map(held.get, origin.names), origin.values, strict=True)
+    ]
+    return Vector("list", values, origin.attributes)
 
 
 def r_view(obj: Any) -> Value:
