@@ -73,3 +73,15 @@ def test_partial_fit_continues_a_fit_and_survives_a_bad_chunk():
     with pytest.raises(ValueError, match="another space"):
         pca.partial_fit(fb.FunctionalData(data.coefs, np.arange(10)))
     assert_close(pca.partial_fit(data[40:]).transform(data), fb.fpca(data, 2).scores)
+
+
+def test_partial_fit_solves_with_the_options_that_it_had():
+    data = fb.FunctionalData(*rough_curves(8, 10))
+    pca = fb.FPCA(2).partial_fit(data).partial_fit(data[:0]).set_params(n_components=5)
+    assert (pca.n_components_, pca.solver_) == (2, "gram")
+    with pytest.raises(ValueError, match="one lambda"):
+        fb.FPCA(lam="loo").partial_fit(data)
+    with pytest.raises(ValueError, match="at most 2"):
+        pca.fit(data[:3])
+    with pytest.raises(NotFittedError):
+        pca.transform(data)

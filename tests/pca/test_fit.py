@@ -160,3 +160,15 @@ def test_the_curve_that_is_not_finite_is_named(shape, bad, message):
     for use in (lambda data: fb.fpca(data, 2), fit.transform):
         with pytest.raises(ValueError, match=message):
             use(fb.FunctionalData(values, points))
+
+
+def test_a_penalty_matrix_is_refused_for_points_that_have_been_sorted():
+    values, points = rough_curves(20, 9)
+    data, matrix = fb.FunctionalData(values, points), np.diag(np.arange(9.0))
+    backwards = fb.FunctionalData(values[:, ::-1], points[::-1])
+    for curves, basis in [(backwards, None), (data, fb.Grid(points[::-1]))]:
+        with pytest.raises(ValueError, match="out of order"):
+            fb.fpca(curves, 2, lam=1, penalty=matrix, components_basis=basis)
+        assert_close(fb.fpca(curves, 2, components_basis=basis).scores, fb.fpca(data, 2).scores)
+    options = {"lam": 1, "penalty": matrix, "components_basis": fb.BSpline((0, 1), 9)}
+    assert_close(fb.fpca(backwards, 2, **options).scores, fb.fpca(data, 2, **options).scores)
