@@ -1,6 +1,9 @@
 """FPCA and smoothing: five components, with the data object built inside the timing."""
 
+from functools import partial
+
 import numpy as np
+from sklearn.decomposition import PCA
 from threadpoolctl import threadpool_limits
 
 import fdabridge as fb
@@ -11,16 +14,16 @@ LOO_LAMBDAS = 10.0 ** np.arange(-8, 9)
 
 
 def scores(values, space, **options):
-    return fb.FPCA(5, **options).fit_transform(fb.FunctionalData(values, space))
+    return fb.FPCA(5, **options).fit_transform(fb.FunctionalData(values, space, copy=False))
 
 
-def skfda_fit(data, lam, **options):
+def skfda_fit(data, lam, count=5, **options):
     from skfda.misc.operators import LinearDifferentialOperator
     from skfda.misc.regularization import L2Regularization
     from skfda.preprocessing.dim_reduction import FPCA
 
     rough = L2Regularization(LinearDifferentialOperator(2), regularization_parameter=lam)
-    return FPCA(5, regularization=rough if lam else None, **options).fit_transform(data)
+    return FPCA(count, regularization=rough if lam else None, **options).fit_transform(data)
 
 
 def grid_case(count, size, target, lam=0.0):
@@ -60,6 +63,34 @@ def grid_case(count, size, target, lam=0.0):
     name = f"{'Penalised grid' if lam else 'Grid'}, {count:,} × {size:,}"
     flops = count * size * size if size < 400 else 0
     return Case(name, lambda: scores(values, points, lam=lam), peers, 2 * values.nbytes, flops)
+
+
+def plain_pca_case(count, size, target, skfda_target=None):
+    """Four components of noisy Brownian paths. scikit-learn is given weighted values for free."""
+    rng, points = np.random.default_rng(0), np.linspace(0, 1, size)
+    values = rng.normal(0, size**-0.5, (count, size)).cumsum(axis=1)
+    values += rng.normal(0, 0.1, values.shape)
+    weights = fb.Grid(points).weights
+    weighted = values * np.sqrt(weights)
+
+    def run():
+        return fb.FPCA(4).fit_transform(fb.FunctionalData(values, points, copy=False))
+
+    def sklearn(solver):
+        return PCA(4, svd_solver=solver, random_state=0).fit_transform(weighted)
+
+    def skfda():
+        from skfda import FDataGrid
+
+        return skfda_fit(FDataGrid(values, points), 0, 4, _weights=weights)
+
+    peers = [
+        Peer(f"scikit-learn, {solver}", partial(sklearn, solver), sign_free, 1e-8, target)
+        for solver in ["arpack"] + ["covariance_eigh"] * (size <= count)
+    ]
+    if skfda_target:
+        peers.append(Peer("scikit-fda", skfda, sign_free, 1e-2, skfda_target, ["skfda"]))
+    return Case(f"Brownian paths, {count:,} × {size:,}", run, peers, 2 * values.nbytes)
 
 
 def fdatools_fit(coefs, lam):
@@ -112,7 +143,7 @@ def smoothing_case():
         return relative_difference(ours.data.coefs, theirs)
 
     def run():
-        return fb.smooth(fb.FunctionalData(values, points), fb.BSpline((0, 1), 65))
+        return fb.smooth(fb.FunctionalData(values, points), fb.BSpline((0, 1), 65), "gcv")
 
     inputs = {"t": points, "y": values.T, "p": fb.r.FdPar(fb.BSpline((0, 1), 65), 2, run().lam)}
     peers = [
@@ -147,6 +178,11 @@ def loo_case(count, size, target):
 
 
 def cases():
+    yield plain_pca_case(4000, 1800, 2)
+    yield plain_pca_case(20_000, 1440, 2)
+    yield plain_pca_case(60_000, 288, 1.5, 12)
+    yield plain_pca_case(1000, 1000, 1)
+    yield plain_pca_case(300, 4000, 1, 50)
     for count, size, target in [
         (93, 31, 3),
         (500, 150, 5),

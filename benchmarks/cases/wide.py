@@ -52,7 +52,7 @@ def jobs(count):
     )
     smooth = partial(compat.smooth_basis, points, values.T, compat.fdPar(SPLINES, 2, 1e-7))
     yield "smooth_basis", smooth, "smooth.basis(t, t(raw$data), fdPar(x$basis, 2, 1e-7))"
-    yield "Smoothing by GCV, 10 % missing", partial(fb.smooth, gapped, SPLINES), None
+    yield "Smoothing by REML, 10 % missing", partial(fb.smooth, gapped, SPLINES), None
     yield "pca_fd, two variables", partial(compat.pca_fd, pair, 5), "pca.fd(pair, 5)"
     yield "pca_fd, 500 splines", partial(compat.pca_fd, rich, 5), "pca.fd(rich, 5)"
     yield "varmx_pca_fd", partial(compat.varmx_pca_fd, fit), "varmx.pca.fd(fit)"
@@ -66,6 +66,8 @@ def jobs(count):
     yield "float32, Fortran order, uneven grid", partial(fb.fpca, awkward, 5), None
     flat = fb.FunctionalData(rng.normal(size=(count, 1000)), np.arange(1000))
     yield "Flat spectrum, 1,000 points", partial(fb.fpca, flat, 5), None
+    both = fb.combine({"values": raw, "splines": curves})
+    yield "Two combined variables", partial(fb.fpca, both, 5), None
     yield "Bootstrap, 200 resamples", partial(fb.bootstrap, curves, 3, 200), None
     yield (
         "Plot of the curves",
@@ -87,5 +89,11 @@ def cases():
         "200,000 labels, to a table of scores",
         lambda: fb.to_pandas(fb.fpca(fb.FunctionalData(values, points, labels), 5)),
     )
+    for shape in [(200, 200), (300, 1440)]:
+        rng, grid = np.random.default_rng(0), np.linspace(0, 1, shape[1])
+        signal = rng.normal(size=(shape[0], 4)) @ np.sin(np.pi * np.outer([1, 2, 3, 4], grid))
+        noisy = fb.FunctionalData(signal + rng.normal(0, 0.5, shape), grid)
+        name = f"Count and λ by leave-one-out, {shape[0]} × {shape[1]:,}"
+        yield Case(name, partial(fb.fpca, noisy, lam="loo"))
     fine = fb.FunctionalData(*sine_curves(1000, 20_000))
     yield Case("Penalised, 1,000 × 20,000", partial(fb.fpca, fine, 5, lam=1e-6))

@@ -86,6 +86,12 @@ class DecompositionEstimator(CurveTransformer):
         """How many components were kept."""
         return self.decomposition_.n_components
 
+    def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
+        bundle = super()._repr_mimebundle_(**options)
+        if hasattr(self, "_fit"):
+            bundle["text/html"] = bundle.get("text/html", "") + self._fit._repr_html_()
+        return bundle
+
     def fit_transform(self, X: Any, y: Any = None) -> Any:
         """Fit, and return the scores of the training data.
 

@@ -183,7 +183,8 @@ class FPCA(DecompositionEstimator):
         if not first:
             moments = self._stream.moments.as_root().merge(moments)
         self._stream = Stream(problem, moments)
-        vars(self).pop("_fit", None)
+        if hasattr(self, "_fit"):
+            del self._fit
         return self
 
     def transform(self, X: Any) -> Any:

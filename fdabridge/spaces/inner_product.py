@@ -1,6 +1,6 @@
 """The penalised inner product of any space, as the `Metric` that suits its structure."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache, singledispatch
 from typing import Any
 
@@ -69,8 +69,8 @@ def _one_variable(space: Space, target: Space, lam: float, penalty: PenaltyLike)
         metric = DiagonalMetric(weights)
     else:
         terms = penalty_terms(penalty) if lam else []
-        cached = cache_key(terms) is not None and target.size <= LARGEST_CACHED_SIZE
-        metric = (_penalised if cached else _penalised.__wrapped__)(target, lam, tuple(terms))
+        key = cache_key(terms) if target.size <= LARGEST_CACHED_SIZE else None
+        metric = _penalised(target, lam, tuple(terms)) if key is None else _cached(target, lam, key)
     if target is space or target == space:
         return metric
     if isinstance(space, Grid) and not space.trapezoid:
@@ -78,10 +78,12 @@ def _one_variable(space: Space, target: Space, lam: float, penalty: PenaltyLike)
     return MovedMetric(metric, target.transfer_from(space))
 
 
-@lru_cache(maxsize=4)
 def _penalised(space: Space, lam: float, terms: tuple[Term, ...]) -> Metric:
     operators = all(isinstance(term, DifferentialOperator) for _, term in terms)
     return (_under_operators if operators else DenseMetric)(space, lam, terms)
+
+
+_cached: Callable[..., Metric] = lru_cache(maxsize=4)(_penalised)
 
 
 @singledispatch

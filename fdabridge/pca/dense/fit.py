@@ -111,7 +111,7 @@ def _first_to_solve(
     search: Any = None,
 ) -> DenseFit:
     truncation, size = problem.truncation, problem.components_sum.size
-    count = len(data) if moments is None else moments.count  # type: ignore[arg-type]
+    count = moments.count if moments else len(data or ())
     require_enough(count, size, truncation, problem.centering)
     for name in names:
         if name == "lanczos" and truncation.keeps_all:

@@ -128,7 +128,7 @@ class _Products:
         """Multiply by WᵀW, in one pass."""
         loadings = self.metric.loadings(directions)
         both = partial(_both_products, loadings, self.before, loadings @ self.after)
-        sums = reduce_rows(both, np.add, self.rows, self.block_rows)
+        sums: FloatArray = reduce_rows(both, iadd, self.rows, self.block_rows)
         return self.metric.whiten(sums[:, :-1] - sums[:, -1:] * self.after)
 
     def _gram(self, weights: FloatArray) -> FloatArray:

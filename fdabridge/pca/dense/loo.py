@@ -56,8 +56,7 @@ class LeaveOneOut:
         mean = rows.mean(axis=0) * centering
         rows = rows - mean
         rows -= rows.mean(axis=0) * centering
-        summary = Moments.of(data.rows, "diagonal") if problem.scale is True else None
-        self._weights = problem.variable_weights(summary, data)  # type: ignore[arg-type]
+        self._weights = problem.variable_weights(Moments.of(data.rows, "diagonal"), data)
         own = metric_for(data.direct_sum, variable_weights=self._weights)
         self._plain = metric_for(self.space, variable_weights=self._weights)
         moved = metric_for(data.direct_sum, 0.0, 2, self.space, self._weights)
@@ -66,7 +65,7 @@ class LeaveOneOut:
         #: The sum of squares that lies outside the components' space.
         self.unreachable = 0.0
         if self.space != data.direct_sum:
-            self.unreachable = max(0.0, own.total(rows, 0 * mean) - singular @ singular)
+            self.unreachable = max(0.0, own.total(rows, 0 * mean) - float(singular @ singular))
         self._tolerance = 8 * EPSILON * np.sqrt(max(whitened.shape))
         floor = max(self._tolerance * singular[0], np.sqrt(rounding_floor(count, mean, own)))
         rank = int(np.count_nonzero(singular > floor))

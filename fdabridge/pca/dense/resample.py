@@ -44,7 +44,8 @@ class DenseRefits:
         """Return the eigenvalues, and the components' rows, of the curves at these positions."""
         times = np.bincount(drawn, minlength=len(self._coordinates))
         used, shares = times > 0, times[times > 0] / len(drawn)
-        rows, deviations = _scatter_root(self._coordinates[used], shares, self._centering), 1.0
+        rows = _scatter_root(self._coordinates[used], shares, self._centering)
+        deviations = np.ones(rows.shape[1])
         if self._plain:
             each = [np.linalg.norm(_scatter_root(own[used], shares, True)) for own in self._plain]
             deviations = np.repeat(each, self._sizes)
