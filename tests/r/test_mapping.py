@@ -164,3 +164,23 @@ def test_a_malformed_object_is_named_and_does_not_hold_up_its_neighbours():
     with pytest.warns(UserWarning, match="fd stays a plain list"):
         both = from_tree(named_list({"bad": broken, "good": to_tree(SPACES[0])}))
     assert both["good"] == SPACES[0]
+
+
+def test_other_classes_can_be_chosen():
+    curves, table = (
+        fb.FunctionalData([[1, 2, 4], [0, 1, 0]], [0, 1, 3]),
+        pd.DataFrame({"y": [5, 6]}),
+    )
+    assert from_tree(fb.r.as_fd(curves))([2]).tolist() == [[3], [0.5]]
+    both = fb.r.as_ldata(table, {"x": curves})
+    assert (both.classes, both.names) == (("ldata", "list"), ["df", "x"])
+    with pytest.raises(ValueError, match="2 curves on a grid"):
+        fb.r.as_ldata(table, {"x": curves[0]})
+    with pytest.raises(ValueError, match="Python function"):
+        to_tree(fb.DifferentialOperator(1, [np.sin]))
+
+
+def test_a_note_on_pairs_does_not_outlive_them():
+    tree = to_tree(fb.FunctionalData(np.arange(24.0).reshape(3, 4, 2) ** 2, range(4)).covariance())
+    tree.values[0] = numeric(tree.values[0].array()[..., :2])
+    assert from_tree(tree).coefs.shape == (4, 4, 1, 2)

@@ -218,3 +218,31 @@ def test_imported_fits_plot(recorded, made):
         fb.plot.components(fit)
         assert any(len(axes.lines) for axes in plt.gcf().axes)
         plt.close("all")
+
+
+def changed(tree, **fields):
+    return named_list(dict(zip(tree.names, tree.values, strict=True)) | fields, tree.classes)
+
+
+def test_fits_whose_fields_do_not_fit_together_are_named(recorded):
+    pace = recorded["others"].get("fdapace").get("sparse").get("fit")
+    refund = recorded["refund"].get("cases").get("sc").get("fit")
+    mfpca = recorded["others"].get("MFPCA").get("plain")
+    for tree, cause in [
+        (changed(pace, fittedCov=numeric(np.eye(2))), "fittedCov"),
+        (changed(pace, phi=numeric(np.ones((15, 14)))), "phi has shape"),
+        (changed(refund, evalues=numeric([-1, 1])), "variances"),
+        (changed(refund, mu=numeric([0, 1])), "mu has 2 points"),
+        (changed(mfpca, values=numeric(1)), "do not fit together"),
+    ]:
+        with pytest.raises(ValueError, match=cause):
+            from_tree(tree)
+    assert isinstance(from_tree(changed(pace, phi=None)), dict)
+
+
+def test_an_mfpca_fit_whose_weights_are_unclear_does_not_score(recorded, made):
+    fit = made["MFPCA"]["weighted"]
+    first = {"values": numeric(1), "scores": numeric(fit.scores[:, 0])}
+    tree = changed(to_tree(fit), functions=fb.r.as_fundata(fit.components[:1]), **first)
+    with pytest.raises(ValueError, match="does not keep its weights"):
+        from_tree(tree).transform(made["curves"]["multiFunData"])

@@ -107,8 +107,8 @@ def test_bytes_decimal_commas_and_calls_against_r(tmp_path, rscript):
         values <- list(one = as.raw(7), text = text, texts = c(rep("a", 99), text))
     """
     path = tmp_path / "a.rds"
-    comma = 'options(OutDec = ","); saveRDS(list(values, as.character(c(1.5, 2.25))), commandArgs(TRUE))'
-    rscript(made + comma, path)
+    save = "saveRDS(list(values, as.character(c(1.5, 2.25))), commandArgs(TRUE))"
+    rscript(f'{made} options(OutDec = ","); {save}', path)
     values, texts = fb.read_rds(path)
     assert texts.tolist() == rscript('options(OutDec = ","); cat(paste(c(1.5, 2.25)))').split()
     assert type(values["text"]) is ByteString

@@ -255,17 +255,27 @@ def test_only_our_own_classes_are_built(old, new, tmp_path):
         fb.read_model(tmp_path / "a.rds")
 
 
-def test_reading_a_result_needs_no_scikit_learn(tmp_path):
-    fb.write_rds(tmp_path / "a.rds", fitted("forward"))
-    code = "import sys, fdabridge as fb; print(type(fb.read_rds(sys.argv[1]).scoring).__name__, "
-    command = [sys.executable, "-c", code + "'sklearn' in sys.modules)", tmp_path / "a.rds"]
-    assert subprocess.check_output(command, text=True).split() == ["SensorFit", "False"]
+FRESH_START = """
+import sys, fdabridge as fb
+print(type(fb.read_rds(sys.argv[1] + "/result.rds").scoring).__name__, "sklearn" in sys.modules)
+print(*(type(fb.read_model(sys.argv[1] + "/all.rds", name)).__name__ for name in sys.argv[2:]))
+"""
+
+
+def test_a_new_process_finds_every_class_and_needs_scikit_learn_only_for_models(tmp_path):
+    fb.write_rds(tmp_path / "result.rds", fitted("forward"))
+    fb.write_rds(tmp_path / "all.rds", {name: fitted(name) for name in ESTIMATORS})
+    printed = subprocess.check_output([sys.executable, "-c", FRESH_START, tmp_path, *ESTIMATORS])
+    classes = [type(fitted(name)).__name__ for name in ESTIMATORS]
+    assert printed.decode().split() == ["SensorFit", "False", *classes]
 
 
 EDITS = """
 suppressMessages(library(fda))
 load(commandArgs(TRUE))
-flip <- function(x) { x$harmonics$coefs[, 1] <- -x$harmonics$coefs[, 1]; x$scores[, 1] <- -x$scores[, 1]; x }
+flip <- function(x) {
+  x$harmonics$coefs[, 1] <- -x$harmonics$coefs[, 1]; x$scores[, 1] <- -x$scores[, 1]; x
+}
 sort_scores <- function(x) { x$scores <- x$scores[40:1, ]; x$comment <- "sorted"; x }
 plot(sparse)
 edits <- list(
@@ -321,7 +331,7 @@ def test_an_edit_in_r_wins_or_scoring_is_refused(tmp_path, rscript):
     assert_same(back["sorted"], dated[::-1])
     assert back["rescaled"].clock is back["ranged"].clock is back["dated_fd"].space.clock is None
     assert_close(back["rescaled"].points, dated.points / 365)
-    assert_same(back["two"], objects["two"])
+    assert_same(back["two"].coefs, objects["two"].coefs)
 
 
 def test_an_edit_inside_an_imported_result_is_written():

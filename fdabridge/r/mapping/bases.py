@@ -126,7 +126,7 @@ def write_basis(basis: Basis) -> Vector:
         "basisvalues": Vector("list", []),
         "names": character(names),
     }
-    axis = basis.clock and axis_note(basis.clock, basis.domain)
+    axis = axis_note(basis.clock, basis.domain) if basis.clock else None
     return noted(named_list(fields, ["basisfd"]), axis=axis)
 
 

@@ -33,7 +33,7 @@ def write_irregular(data: IrregularData) -> Vector:
         "rangeval": numeric(data.domain),
     }
     result = note_labels(named_list(fields, [IRREGULAR, "list"]), data.labels)
-    noted(result, axis=data.clock and axis_note(data.clock, _extremes(data)))
+    noted(result, axis=axis_note(data.clock, _extremes(data)) if data.clock else None)
     return note_names(result, data.names, lambda _: Names())
 
 

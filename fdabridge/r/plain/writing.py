@@ -119,7 +119,9 @@ def _flat(array: Any, convert: Convert, zone: str | None = None) -> Vector:
     if kind == "S":
         items = [item.decode() if item.isascii() else ByteString.of(item) for item in items]
     if masked:
-        items = [None if gone else item for item, gone in zip(items, missing, strict=True)]
+        items = [
+            None if gone else item for item, gone in zip(items, np.ravel(missing), strict=True)
+        ]
     return _objects(items, convert) if kind == "O" else character(items)
 
 

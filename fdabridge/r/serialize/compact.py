@@ -6,7 +6,7 @@ import numpy as np
 
 from fdabridge.r.serialize.format import Chain, RFileError
 from fdabridge.r.serialize.sources import Source
-from fdabridge.r.tree import NA_INTEGER, Opaque, Value, Vector, is_na
+from fdabridge.r.tree import DTYPES, NA_INTEGER, Opaque, Value, Vector, is_na
 
 
 def expand(name: str, state: Value, source: Source) -> Vector | None:
@@ -41,8 +41,8 @@ def _sequence(state: Value, whole: bool, source: Source) -> Vector:
     if abs(step) != 1 or count % 1 or not max(abs(first), abs(last)) < 2 ** (31 if whole else 53):
         raise RFileError("a compact sequence in it is corrupt")
     source.spend(int(count) * (4 if whole else 8))
-    values = np.arange(int(first), int(last + step), int(step), np.int32 if whole else np.float64)
-    return Vector("integer" if whole else "double", values)
+    kind = "integer" if whole else "double"
+    return Vector(kind, np.arange(int(first), int(last + step), int(step), dtype=DTYPES[kind]))
 
 
 def number_text(number: float, bias: int = 0) -> str:

@@ -6,7 +6,7 @@ What has no Python meaning is kept as the tokens it was read from, so it can be 
 import codecs
 import sys
 from math import prod
-from typing import IO, Any
+from typing import IO, Any, Literal
 
 from fdabridge.r.serialize import format as f
 from fdabridge.r.serialize.compact import expand
@@ -25,7 +25,7 @@ def load(stream: IO[bytes], limits: Limits = Limits()) -> tuple[Value, bool]:  #
         line = stream.readline(3).rstrip(b"\r\n")
     if line not in (b"X", b"B", b"A"):
         raise RFileError("it is not R data: saveRDS() and save() write files that start otherwise")
-    native = "<" if sys.byteorder == "little" else ">"
+    native: Literal["<", ">"] = "<" if sys.byteorder == "little" else ">"
     source: Source = (
         AsciiSource(stream, limits)
         if line == b"A"

@@ -2,7 +2,7 @@
 
 import codecs
 import struct
-from typing import IO, Any
+from typing import IO, Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -75,7 +75,7 @@ class Source:
 class BinarySource(Source):
     """XDR (big-endian) or native numbers. Large vectors pass through one small buffer."""
 
-    def __init__(self, stream: IO[bytes], limits: Limits, order: str) -> None:
+    def __init__(self, stream: IO[bytes], limits: Limits, order: Literal["<", ">"]) -> None:
         super().__init__(stream, limits)
         self._order, self._buffer, self._at = order, b"", 0
         self._one = struct.Struct(order + "i").unpack_from

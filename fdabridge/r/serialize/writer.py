@@ -1,7 +1,7 @@
 """From a tree to R's serialised bytes."""
 
 import struct
-from typing import IO, Any
+from typing import IO, Any, Literal
 
 from fdabridge.r.serialize import format as f
 from fdabridge.r.serialize.format import Chain, Step
@@ -36,7 +36,7 @@ def dump(
 
 
 class _Writer:
-    def __init__(self, stream: IO[bytes], order: str) -> None:
+    def __init__(self, stream: IO[bytes], order: Literal[">", "="]) -> None:
         self.stream, self.order = stream, order
         self.pending = bytearray()
         self.references: dict[Any, int] = {}

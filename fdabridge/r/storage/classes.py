@@ -29,7 +29,7 @@ from fdabridge.spaces.axis import Clock
 Arguments = dict[str, Any]
 
 # The packages in which stored classes are defined. They are imported only to find a missing one.
-_HOMES = ("spaces", "data", "smoothing", "registration", "depths", "pca", "regression", "r")
+_HOMES = ("pca", "registration", "regression", "smoothing", "depths", "spaces", "data", "r")
 _ESTIMATORS = "fdabridge.estimators."
 
 
@@ -69,7 +69,8 @@ def is_estimator(obj: object) -> bool:
 
 
 def _descendants(kind: type) -> Iterator[type]:
-    for child in kind.__subclasses__():
+    children: list[type] = kind.__subclasses__()
+    for child in children:
         yield child
         yield from _descendants(child)
 
@@ -97,14 +98,19 @@ def find_class(name: str) -> type:
     raise LookupError(f"fdabridge {fdabridge.__version__} has no class {name!r}")
 
 
-def build_estimator(name: str, parameters: Arguments, fitted: Arguments) -> Any:
-    """Return our estimator of this name, in a fitted state."""
+def find_estimator(name: str) -> type:
+    """Return our estimator of this name. Importing it also defines its own records."""
     kind = getattr(fdabridge, name) if name in fdabridge.__all__ else None
     if not (isinstance(kind, type) and kind.__module__.startswith(_ESTIMATORS)):
         raise LookupError(f"fdabridge {fdabridge.__version__} has no estimator {name!r}")
+    return kind
+
+
+def build_estimator(kind: type, parameters: Arguments, fitted: Arguments) -> Any:
+    """Return an estimator in a fitted state."""
     estimator = kind(**parameters)
     if hidden := [key for key in fitted if callable(getattr(kind, key, None))]:
-        raise LookupError(f"{hidden[0]} is a method of {name}, not part of its fit")
+        raise LookupError(f"{hidden[0]} is a method of {kind.__name__}, not part of its fit")
     vars(estimator).update(fitted)
     return estimator
 

@@ -9,7 +9,13 @@ from scipy import sparse
 
 from fdabridge._utils.records import read_only
 from fdabridge.r.serialize import RFileError
-from fdabridge.r.storage.classes import build, build_estimator, build_label, find_class
+from fdabridge.r.storage.classes import (
+    build,
+    build_estimator,
+    build_label,
+    find_class,
+    find_estimator,
+)
 from fdabridge.r.storage.encoding import TYPE
 from fdabridge.r.storage.sharing import Place, View
 from fdabridge.r.tree import Value, Vector, named_list
@@ -84,8 +90,9 @@ class Decoder:
                 name = self._decode(node.get("class"))
                 return build(find_class(name), self._fields(node.get("fields")))
             case "estimator":
+                estimator = find_estimator(self._decode(node.get("class")))
                 parameters, fitted = (self._fields(node.get(n)) for n in ("parameters", "fitted"))
-                return build_estimator(self._decode(node.get("class")), parameters, fitted)
+                return build_estimator(estimator, parameters, fitted)
         return _assemble(kind, [self._decode(item) for item in values])
 
     def _fields(self, fields: Any) -> dict[str, Any]:

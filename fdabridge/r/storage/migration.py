@@ -12,7 +12,7 @@ from fdabridge.pca import Decomposition
 from fdabridge.pca.latent import ConditionalExpectation, LatentModel, Noise
 from fdabridge.pca.mesh.scoring import SensorFit
 from fdabridge.r.serialize import RFileError
-from fdabridge.r.storage.classes import build_estimator
+from fdabridge.r.storage.classes import build_estimator, find_estimator
 from fdabridge.r.storage.decoding import DAMAGE
 from fdabridge.r.storage.unpickling import Builder, Described, Old, load
 from fdabridge.smoothing import LambdaSearch
@@ -73,7 +73,9 @@ def _migrate(name: str, old: Old) -> Any:
             return _decomposition(old)
         case "SparseFPCA":
             fitted = old.fields(*_FITTED, "noise_variance_", "n_iter_", "converged_")
-            return build_estimator(name, old.fields("n_components", "n_basis", "max_iter"), fitted)
+            return build_estimator(
+                find_estimator(name), old.fields("n_components", "n_basis", "max_iter"), fitted
+            )
         case "MeshFPCA":
             return _mesh_estimator(old)
     raise LookupError(f"it holds a {name}")
@@ -115,4 +117,4 @@ def _mesh_estimator(old: Old) -> Any:
             "mask_": np.zeros(mesh.size, bool),
         }
     # It weighted every node alike.
-    return build_estimator("MeshFPCA", parameters | {"weights": "equal"}, fitted)
+    return build_estimator(find_estimator("MeshFPCA"), parameters | {"weights": "equal"}, fitted)

@@ -113,6 +113,7 @@ def _array(data: Any, dtype: np.dtype[Any], shape: Any, order: Any) -> NDArray[A
 
 def _sparse(kind: str) -> Callable[[Any, Any], Any]:
     def build(_: Any, state: Any) -> Any:
+        parts: tuple[Any, ...]
         if kind.startswith("coo"):
             parts = state["data"], state.get("coords") or (state["row"], state["col"])
         elif kind.startswith("dia"):
@@ -130,7 +131,7 @@ def _sparse(kind: str) -> Callable[[Any, Any], Any]:
 def _timestamp(arguments: Any, _: Any) -> Any:
     ticks, _, zone, resolution = arguments
     unit = {7: "s", 8: "ms", 9: "us", 10: "ns"}[resolution]
-    return build_label("Timestamp", (np.datetime64(ticks, unit), zone))
+    return build_label("Timestamp", (np.array(ticks, f"M8[{unit}]")[()], zone))
 
 
 def _named(*_: Any) -> None:
