@@ -57,7 +57,7 @@ def _fit(argvals: Any, y: Any, WfdParobj: Any, wtvec: Any, constraint: str, zmat
 
 
 def _by_variable(rows: Any, source: FunctionalData) -> Any:
-    """Turn a row for each curve and variable into a row a curve, with variables on the last axis."""
+    """Turn a row for each curve and variable into a row a curve, with variables last."""
     if rows is None or not source.shape[2:]:
         return rows
     return np.moveaxis(rows.reshape(source.n_variables, len(source), *rows.shape[1:]), 0, -1)
@@ -273,7 +273,7 @@ def eval_posfd(evalarg: Any, Wfdobj: Any, Lfdobj: Any = 0) -> FloatArray:
 def _applied(
     Lfdobj: Any, derivative: Callable[[int], FloatArray], points: FloatArray, latent: FunctionalData
 ) -> FloatArray:
-    """Apply an operator to curves whose plain derivatives are known, and turn them as R has them."""
+    """Apply an operator to curves whose plain derivatives are known, in R's orientation."""
     columns = as_operator(Lfdobj).apply(
         lambda order: derivative(order).swapaxes(0, 1).reshape(len(points), -1), points
     )

@@ -16,6 +16,7 @@ from fdabridge.plot.style import SMALL, literal, tidy
 # Inches. One panel suits a journal's column, and a row of three its page.
 SINGLE_SIZE = (5.2, 3.6)
 PANEL_SIZE = (3.3, 2.7)
+_LEGEND_WIDTH = 0.8
 MOST_PANELS = 64
 
 
@@ -41,7 +42,7 @@ def _new_panels(places: Any, columns: int, projection: str | None = None) -> NDA
     import matplotlib.pyplot as plt
 
     rows = places[-1] // columns + 1
-    size = (PANEL_SIZE[0] * columns, PANEL_SIZE[1] * rows + 0.2)
+    size = (PANEL_SIZE[0] * columns + _LEGEND_WIDTH, PANEL_SIZE[1] * rows + 0.2)
     figure = plt.figure(figsize=SINGLE_SIZE if len(places) == 1 else size, layout="constrained")
     made = np.empty(len(places), dtype=object)
     grid = figure.add_gridspec(rows, columns)
@@ -52,7 +53,7 @@ def _new_panels(places: Any, columns: int, projection: str | None = None) -> NDA
 
 
 def panel_rows(ax: Any, lengths: Sequence[int], *, share: bool = False) -> list[NDArray[Any]]:
-    """Return rows of axes. A lone row may wrap. With ``share``, a new row has one vertical scale."""
+    """Return rows of axes. A lone row may wrap. With ``share``, each new row has one scale."""
     if ax is not None or len(lengths) == 1:
         axes = panels(ax, sum(lengths))
     else:

@@ -25,7 +25,12 @@ def band_entry(label: object, colour: Any = BLUE) -> Line2D:
 
 
 def add_legend(
-    axes: Any, handles: Sequence[Artist], title: str | None = None, *, beside: bool = False
+    axes: Any,
+    handles: Sequence[Artist],
+    title: str | None = None,
+    *,
+    beside: bool = False,
+    loc: str = "best",
 ) -> None:
     """Add entries to the legend of one Axes or of several.
 
@@ -38,7 +43,7 @@ def add_legend(
     entries = {} if ax.get_legend() is None else _entries(ax.get_legend())
     new = [(str(handle.get_label()), handle) for handle in handles]
     pairs = [*(pair for pair in entries.items() if pair[0] not in dict(new)), *new]
-    place: dict[str, Any] = {"loc": "best"}
+    place: dict[str, Any] = {"loc": loc}
     if beside or len(axes) > 1 or len(pairs) > _MOST_INSIDE:
         columns = ceil(len(pairs) / _MOST_ROWS)
         place = {"loc": "upper left", "bbox_to_anchor": (1, 1), "ncols": columns}

@@ -31,8 +31,7 @@ from fdabridge.smoothing import LambdaSearch
 
 # Of up to this many points, all that have room are labelled. Of more, a few of the outermost are.
 _ALL_LABELLED, _OUTERMOST = 40, 8
-# The width and height of a label, as shares of the points' range.
-_ROOM = (0.16, 0.055)
+_LETTER_POINTS, _LINE_POINTS = 4.5, 7.5
 _MOST_SHAPED = 500
 
 
@@ -64,7 +63,7 @@ def scree(fit: Any, which: Any = None, *, ax: Any = None) -> Any:
         panel.yaxis.set_major_formatter(PercentFormatter(1))
         set_title(panel, title)
     handles = [entry("cumulative", INK, marker="o", markersize=4), entry("each", BLUE, linewidth=7)]
-    add_legend(axes, handles)
+    add_legend(axes, handles, loc="center right")
     return returned(axes)
 
 
@@ -171,15 +170,25 @@ def _label(ax: Axes, spots: FloatArray, names: Any, labels: Any) -> None:
     names = np.arange(len(spots)) if names is None else names
     shares = (spots - spots.min(axis=0)) / np.where(np.ptp(spots, axis=0), np.ptp(spots, axis=0), 1)
     order = np.argsort(-np.linalg.norm(shares - shares.mean(axis=0), axis=1))
-    done: list[int] = []
+    width, height = np.array([_LETTER_POINTS, _LINE_POINTS]) / (ax.bbox.size * 72 / ax.figure.dpi)
+    # The left end, the right end and the height of each point, and then of each label.
+    taken = shares[:: len(shares) // _MOST_SHAPED + 1][:, [0, 0, 1]]
     for at in order if labels or len(spots) <= _ALL_LABELLED else order[:_OUTERMOST]:
-        if not labels and (np.abs(shares[done] - shares[at]) < _ROOM).all(axis=1).any():
-            continue
-        done.append(at)
-        # Near an edge, a label leans inwards.
-        side = ("left", "center", "right")[np.digitize(shares[at, 0], [0.05, 0.95])]
-        place = {"xytext": (0, 4), "textcoords": "offset points", "ha": side, "in_layout": False}
-        ax.annotate(literal(names[at]), tuple(spots[at]), fontsize="x-small", color=INK, **place)
+        (x, y), text = shares[at], str(names[at])
+        beside = taken[np.abs(taken[:, 2] - y) < height]
+        for side in (1, -1) if x < 0.9 else (-1, 1):
+            left, right = sorted(x + side * width * np.array([0.5, len(text) + 1]))
+            if labels or not ((beside[:, 0] < right) & (beside[:, 1] > left)).any():
+                look = {
+                    "fontsize": "x-small",
+                    "va": "center",
+                    "ha": "left" if side > 0 else "right",
+                }
+                ax.annotate(
+                    literal(text), spots[at], (4 * side, 0), textcoords="offset points", **look
+                )
+                taken = np.vstack([taken, [left, right, y]])
+                break
 
 
 def lambda_search(result: Any, *, ax: Any = None) -> Any:

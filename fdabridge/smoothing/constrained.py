@@ -205,7 +205,7 @@ class ShapedSample:
         return reduce(Terms.plus, self._each(own_terms))
 
     def agrees_with(self, curves: FunctionalData) -> BoolArray:
-        """Tell which curves are what the fit took them for. A spike in W can hide from its nodes."""
+        """Tell which curves are what the fit took them for: a spike in W can miss the nodes."""
 
         def compare(part: IntArray) -> tuple[BoolArray]:
             seen, problem = self._observations(part), self.problem(part)

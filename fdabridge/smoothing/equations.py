@@ -65,7 +65,7 @@ class Gains(NamedTuple):
 
 
 def balanced(products: FloatArray, diagonal: FloatArray) -> tuple[FloatArray, FloatArray]:
-    """Return products + diag(diagonal) scaled to a unit diagonal and kept regular, and the scales."""
+    """Return products + diag(diagonal) scaled to a unit, regular diagonal, and the scales."""
     matrices = products + np.diag(diagonal)
     entries = np.einsum("ijj->ij", matrices)
     scales = 1 / np.sqrt(np.where(entries > 0, entries, 1.0))
@@ -220,7 +220,7 @@ class BandedEquations:
 
     @cached_property
     def _inverse(self) -> FloatArray:
-        """The band of the inverse by Takahashi's recurrence, with entries off the diagonal doubled."""
+        """The inverse's band by Takahashi's recurrence, doubled off the diagonal."""
         size, reach, count = self._lower.shape
         # Row j holds the entries j − reach to j + reach, so a square on the diagonal is a slant.
         rows = np.zeros((size + reach, 2 * reach + 1, count))

@@ -250,7 +250,7 @@ class OwnGaps(OwnPoints):
         return reduce_rows(partial(self._block_terms, lams=lams), Terms.plus, self._rows[::step])
 
     def _banded(self, batch: Batch, lams: FloatArray) -> list[BandedEquations] | None:
-        """Return the equations at each lambda, unless the banded form would lose too many digits."""
+        """Return the equations at each lambda, unless this form would lose too many digits."""
         own = self.coordinates
         if lams.max() * own.roughness[-1] > LARGEST_STIFFNESS * own.density(self._total_weight):
             return None
@@ -286,7 +286,7 @@ class OwnGaps(OwnPoints):
         return Terms(errors, errors + penalties, count - df, log_det, count, contrasts)
 
     def terms_at(self, lams: FloatArray, with_df: bool) -> Terms:
-        """Return the criteria's terms at a few positive lambdas, by the banded form. Only GCV needs df."""
+        """Return the criteria's terms at a few positive lambdas. Only GCV needs df."""
         terms = partial(self._banded_terms, lams=lams, with_df=with_df)
         return reduce_rows(terms, Terms.plus, self._rows, BANDED_ROWS)
 

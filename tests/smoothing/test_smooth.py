@@ -2,6 +2,8 @@ import numpy as np
 import pytest
 
 import fdabridge as fb
+from fdabridge.smoothing import linear, own_points
+from fdabridge.smoothing.search import descend
 from tests.oracles import assert_close
 
 BASIS = fb.BSpline((0, 1), 14)
@@ -93,3 +95,129 @@ def test_errors_name_the_cause():
     lonely[2, 2] = np.inf
     with pytest.raises(ValueError, match=r"infinite.*curve 2"):
         fb.smooth(fb.FunctionalData(lonely, POINTS), BASIS)
+
+
+def restricted_likelihood(values, lam, weights, basis):
+    """Return Wahba's criterion from the Gaussian density of each curve's contrasts."""
+    roughness, vectors = np.linalg.eigh(basis.penalty(2))
+    squares = log_det = count = 0
+    for own, weight in zip(values, np.broadcast_to(weights, values.shape), strict=True):
+        seen = ~np.isnan(own) & (weight > 0)
+        design = np.sqrt(weight[seen])[:, None] * basis(POINTS[seen]) @ vectors
+        contrasts = np.linalg.svd(design[:, :2])[0][:, 2:].T
+        random = contrasts @ design[:, 2:] / np.sqrt(lam * roughness[2:])
+        covariance = np.eye(len(random)) + random @ random.T
+        y = contrasts @ (np.sqrt(weight[seen]) * own[seen])
+        squares += y @ np.linalg.solve(covariance, y)
+        log_det, count = log_det + np.linalg.slogdet(covariance)[1], count + len(y)
+    return squares / count * np.exp(log_det / count)
+
+
+@pytest.mark.parametrize("basis", [BASIS, fb.BSpline((0, 1), 60)], ids=repr)
+@pytest.mark.parametrize("case", CASES)
+def test_the_default_is_the_restricted_likelihood(case, basis):
+    values, weights = CASES[case]
+    result = fb.smooth(fb.FunctionalData(values, POINTS), basis, weights=weights)
+    search = result.search
+    best = search.errors.argmin()
+    assert (search.criterion, result.lam) == ("REML", search.lams[best])
+    for at in (best - 20, best, best + 20):
+        own = 1.0 if weights is None else weights
+        expected = restricted_likelihood(values, search.lams[at], own, basis)
+        assert search.errors[at] == pytest.approx(expected, rel=1e-6)
+
+
+def test_reml_does_not_depend_on_the_units_of_variables():
+    def chosen(*variables):
+        return fb.smooth(fb.FunctionalData(np.dstack(variables), POINTS), BASIS).lam
+
+    smoother = POINTS + VALUES[:, ::-1] - VALUES[:, ::-1].mean(axis=0)
+    assert chosen(VALUES, 1e6 * smoother) == chosen(1e6 * VALUES, smoother)
+    assert chosen(VALUES, 0 * VALUES) == chosen(VALUES)
+
+
+def test_children_do_not_shrink_and_one_curve_is_not_interpolated():
+    heights, ages = fb.datasets.load_growth().height, np.linspace(1, 18, 400)
+    for size in (25, 35):
+        fit = fb.smooth(heights, fb.BSpline((1, 18), size, order=6), penalty=4)
+        assert fit.data(ages, deriv=1).min() > -2
+    t = np.linspace(0, 1, 17)
+    curves = np.sin(2 * np.pi * t) + 0.3 * np.random.default_rng(0).normal(size=(100, 1, 17))
+    fits = [fb.smooth(fb.FunctionalData(y, t), fb.BSpline((0, 1), 19)) for y in curves]
+    assert sum(fit.df > 15 for fit in fits) <= 3
+
+
+@pytest.fixture
+def banded(monkeypatch):
+    """Make nine curves take the route of thousands."""
+    monkeypatch.setattr(own_points, "FEWEST_BANDED", 2)
+    monkeypatch.setattr(linear, "MOST_SEARCHED_WHOLE", 2)
+    monkeypatch.setattr(linear, "PILOT_CURVES", 1)
+
+
+@pytest.mark.parametrize("lam", [0, 1e-4, 1.0, 1e12])
+@pytest.mark.parametrize("case", ["own weights", "gaps"])
+def test_banded_fits_are_the_dense_ones(case, lam, request):
+    values, weights = CASES[case]
+    data = fb.FunctionalData(values + 1e3, POINTS)
+    expected = fb.smooth(data, BASIS, lam, weights=weights)
+    request.getfixturevalue("banded")
+    found = fb.smooth(data, BASIS, lam, weights=weights)
+    assert_close(found.data.coefs - 1e3, expected.data.coefs - 1e3)
+    assert_close(found.df, expected.df, 1e-8)
+    assert_close(found.gcv, expected.gcv, 1e-8)
+
+
+@pytest.mark.parametrize("lam", ["reml", "gcv", [1e-6, 1e-4, 1e-2, 1, 1e9]])
+@pytest.mark.parametrize("noise", [1, 1e-6])
+def test_a_search_from_a_pilot_ends_at_the_best_of_all(lam, noise, request):
+    signal = fb.smooth(fb.FunctionalData(VALUES, POINTS), BASIS).data(POINTS)
+    data = fb.FunctionalData(signal + noise * (GAPPED - signal), POINTS)
+    whole = fb.smooth(data, BASIS, lam, weights=WEIGHTS).search
+    request.getfixturevalue("banded")
+    search = fb.smooth(data, BASIS, lam, weights=WEIGHTS).search
+    assert search.best == whole.best
+    assert len(search.lams) < 20
+    np.testing.assert_allclose(search.errors, whole.errors[np.isin(whole.lams, search.lams)], 1e-5)
+
+
+@pytest.mark.parametrize(("start", "lowest"), [(0, 70), (99, 0), (50, 99), (37, 37), (30, 33)])
+def test_a_descent_finds_a_distant_minimum_in_few_steps(start, lowest):
+    search = descend(lambda lams: (lams - lowest) ** 2, np.arange(100.0), start, "GCV")
+    assert search.best == lowest
+    assert len(search.lams) < 45
+
+
+def test_results_are_immutable_records_that_own_their_inputs(tmp_path):
+    penalty, weights = BASIS.penalty(2), WEIGHTS[0].copy()
+    result = fb.smooth(fb.FunctionalData(VALUES, POINTS), BASIS, [1e-4, 1], penalty, weights)
+    penalty[:] = weights[:] = 0
+    assert_close(VALUES @ result.coefficient_map().T, result.data.coefs)
+    assert_close(result.penalty_matrix(), BASIS.penalty(2))
+    assert repr(result.search) == "LambdaSearch(best=0.0001 by GCV, of 2 from 0.0001 to 1)"
+    with pytest.raises(AttributeError, match="replace"):
+        result.lam = 1
+    long = fb.IrregularData.from_matrix(GAPPED, POINTS)
+    weighted = fb.smooth(long, BASIS, 1e-4, [(2.0, 2)], weights=lambda t: 1 + t)
+    assert_close(weighted.data.coefs, next(one_by_one(GAPPED, 2e-4, 1 + POINTS)))
+    assert weighted.coefficient_map() is None
+    fb.write_rds(tmp_path / "fit.rds", weighted)
+    assert_close(fb.read_rds(tmp_path / "fit.rds").weights, 1 + long.points)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"data": VALUES}, "needs values on a grid"),
+        ({"data": fb.FunctionalData(VALUES[:0], POINTS)}, "no curves"),
+        ({"data": fb.combine({"a": fb.FunctionalData(VALUES, POINTS)})}, "Smooth each"),
+        ({"data": fb.IrregularData.from_matrix(VALUES, POINTS), "weights": WEIGHTS}, "function"),
+        ({"basis": 12}, "needs a basis"),
+        ({"lam": "loo"}, '"reml" or "gcv"'),
+        ({"lam": []}, "empty"),
+        ({"weights": [1, 2]}, "must have shape"),
+    ],
+)
+def test_bad_arguments(change, message):
+    with pytest.raises(ValueError, match=message):
+        fb.smooth(**{"data": fb.FunctionalData(VALUES, POINTS), "basis": BASIS} | change)
