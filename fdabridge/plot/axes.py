@@ -95,7 +95,7 @@ def value_label(data: Any, variable: int, value: str | None = None) -> str:
     own = names.of_variables[variable] if names.of_variables else names
     value = literal(value or own.value or "")
     name = variable_name(names, variable) if data.n_variables > 1 else ""
-    return "\n".join(dict.fromkeys(filter(None, [name, value])))
+    return value if name.casefold() in ("", value.casefold()) else f"{name}\n{value}".rstrip()
 
 
 def name_panel(ax: Axes, data: Any, variable: int, value: str | None = None) -> None:

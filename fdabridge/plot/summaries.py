@@ -102,7 +102,13 @@ def scores(
     levels = levels_of(fit)
     if len(levels) > 1 and (data is not None or np.ndim(labels)):
         raise ValueError("With two levels, choose one for this: fit.between_ or fit.within_.")
-    tables = [_two_scores(level.fit, which, data) for level in levels]
+    # A level that has only one component shows it against the curves' positions.
+    tables = [
+        np.column_stack([own.scores, np.arange(len(own.scores))])
+        if title and own.n_components == 1
+        else _two_scores(own, which, data)
+        for title, own in levels
+    ]
     names = levels[0].fit.labels if data is None else sample_of(data, "scores").labels
     count = len(tables[0])
     colouring = one_group(count, BLUE) if groups is None else as_groups(groups, count, names)
@@ -114,7 +120,8 @@ def scores(
                 replace(colouring, codes=colouring.codes[result_of(fit).groups]),
             )
         handles = _scatter(panel, spots, colouring)
-        across, up = (component_name(own, at) for at in chosen_components(own, which, 2))
+        chosen = chosen_components(own, which, 2) if own.n_components > 1 else [0]
+        across, up, *_ = (*(component_name(own, at) for at in chosen), "Position")
         panel.set(xlabel=literal(across), ylabel=literal(up))
         set_title(panel, title)
         _label(panel, spots, names, labels)

@@ -5,48 +5,32 @@ is Laplace's approximation. Each fit starts from the one at the nearest lambda.
 """
 
 import warnings
-from collections.abc import Callable
-from functools import reduce
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from fdabridge._utils.checks import BoolArray, FloatArray, IntArray
-from fdabridge._utils.progress import progress
-from fdabridge._utils.threads import parallel_map
+from fdabridge._utils.checks import BoolArray, FloatArray
 from fdabridge.data import FunctionalData
-from fdabridge.data.irregular import IrregularData
 from fdabridge.data.labels import describe_curve
-from fdabridge.smoothing.equations import DenseEquations, terms_of_fit
-from fdabridge.smoothing.exp_integral import Exp, ExpIntegral
 from fdabridge.smoothing.exp_splines import exp_curves, exp_integral_curves
-from fdabridge.smoothing.gaps import CurveFits, probe_points
 from fdabridge.smoothing.linear import Request, gcv_of, require_no_infinity, require_sound
-from fdabridge.smoothing.newton import Minimum, Problem, minimise
-from fdabridge.smoothing.own_points import Coordinates, Observations, describe_fits, like_subjects
 from fdabridge.smoothing.result import SmoothResult
 from fdabridge.smoothing.search import (
     STEPS_A_DECADE,
     LambdaSearch,
-    Terms,
     criterion_values,
     spanning,
 )
-from fdabridge.smoothing.shared_points import underdetermined
+from fdabridge.smoothing.shaped_sample import DIRECTIONS, ShapedSample
 from fdabridge.spaces import BSpline
 
-Found = TypeVar("Found")
-
-#: The sign of β₁ that each monotone constraint asks for. 0 lets each curve's values decide.
-DIRECTIONS = {"monotone": 0, "increasing": 1, "decreasing": -1}
 # The relative tolerances of the last fit, and of those on the way to it.
 TOLERANCE, ROUGH_TOLERANCE = 1e-10, 1e-4
 # A search goes no further for a smaller relative gain than this.
 LEAST_GAIN = 1e-5
 # Each fit starts from one whose lambda was at most this many times larger or smaller.
 LARGEST_MOVE = 100.0
-# Curves times points times coefficients in one batch.
-BATCH_NUMBERS = 2**18
 
 
 def shaped_curves(
@@ -60,182 +44,6 @@ def shaped_curves(
         return exp_curves(latent, space)
     integrals = exp_integral_curves(latent, space)
     return integrals.adopt(intercepts[:, None] + slopes[:, None] * integrals.coefs)
-
-
-class Start(NamedTuple):
-    """Fits with a constant W. Monotone values are taken around Zβ, and turned so as to rise."""
-
-    beta: FloatArray
-    signs: FloatArray
-    levels_of_w: FloatArray
-
-
-class ShapedSample:
-    """Curves under a constraint, in batches, with their current parameters.
-
-    ``covariates``, of shape (points, covariates), replace the intercept of monotone curves.
-    """
-
-    def __init__(self, request: Request, constraint: str, covariates: FloatArray | None) -> None:
-        self.request, self.constraint, self._covariates = request, constraint, covariates
-        self.monotone = constraint != "positive"
-        self.coordinates = own = Coordinates(request.basis, request.penalty)
-        self.width = float(np.ptp(request.basis.domain))
-        # log |β₁| is part of W, unless W cannot change its level for free.
-        self.own_scale = self.monotone and own.constant is None
-        self.n_linear = int(self.monotone) if covariates is None else covariates.shape[1]
-        self.roughness = np.pad(own.roughness, (self.n_linear + self.own_scale, 0))
-        data, size = request.data, request.basis.size
-        gridded = isinstance(data, FunctionalData)
-        counts = np.full(len(data), len(data.points)) if gridded else data.counts  # type: ignore[union-attr]
-        self.parts = like_subjects(counts + 2 * size, size, BATCH_NUMBERS)
-        self._shared = self._model(data.points) if gridded else None
-        self.start = Start(*self.gather(self._start))
-        nodes = request.basis.sample_points()
-        one = np.linalg.lstsq(self._features(nodes), np.ones(len(nodes)))[0]
-        if self.own_scale:
-            one = np.sqrt(self.width) * np.eye(len(one))[0]
-        self.parameters = np.pad(
-            np.outer(self.start.levels_of_w, one), ((0, 0), (self.n_linear, 0))
-        )
-        self.converged = np.zeros(len(data), bool)
-
-    def _features(self, points: FloatArray) -> FloatArray:
-        design = self.coordinates.design(points)
-        return np.insert(design, 0, self.width**-0.5, axis=-1) if self.own_scale else design
-
-    def _model(self, points: FloatArray) -> Exp | ExpIntegral:
-        if self.monotone:
-            return ExpIntegral(self.request.basis, points, self._features)
-        return Exp(points, self._features)
-
-    def _linear_part(self, points: FloatArray) -> FloatArray:
-        given = self._covariates
-        return np.ones((points.shape[-1], self.n_linear)) if given is None else given
-
-    def _observations(self, part: IntArray) -> Observations:
-        data, weights = self.request.data, self.request.weights
-        weights = np.ones(len(data.points)) if weights is None else weights
-        if isinstance(data, IrregularData):
-            return Observations.of_subjects(data, weights, part)
-        rows = data[part].variable(0).array("constrained smoothing")
-        return Observations.on_grid(
-            data.points, rows, weights[part] if weights.ndim == 2 else weights
-        )
-
-    def _each(self, function: Callable[[IntArray], Found]) -> list[Found]:
-        def quietly(part: IntArray) -> Found:
-            # A trial step may overflow, and is then refused.
-            with np.errstate(over="ignore", invalid="ignore"):
-                return function(part)
-
-        groups = [self.parts[at : at + 16] for at in range(0, len(self.parts), 16)]
-        shown = progress(groups, "Smoothing")
-        return [found for group in shown for found in parallel_map(quietly, group)]
-
-    def gather(self, function: Callable[[IntArray], tuple[np.ndarray, ...]]) -> list[np.ndarray]:
-        """Join the arrays that a function gives for each batch, in the order of the curves."""
-        order = np.argsort(np.concatenate(self.parts))
-        return [np.concatenate(own)[order] for own in zip(*self._each(function), strict=True)]
-
-    def _start(self, part: IntArray) -> Start:
-        seen = self._observations(part)
-        roots = np.sqrt(seen.weights)
-        if not self.monotone:
-            sizes = np.vecdot(roots, np.abs(seen.values)) / np.maximum(roots.sum(axis=1), 1e-300)
-            return Start(np.empty((len(part), 0)), np.ones(len(part)), _safe_log(sizes))
-        linear = self._linear_part(seen.points)
-        design = np.empty((*roots.shape, self.n_linear + 1))
-        design[..., :-1] = linear
-        design[..., -1] = (seen.points - self.request.basis.domain[0]) / self.width
-        level = seen.levels() if self._covariates is None else np.zeros((len(part), 1))
-        values = roots * (seen.values - level)
-        line = np.vecdot(np.linalg.pinv(roots[..., None] * design), values[:, None])
-        beta, rises = np.hsplit(line, [self.n_linear])
-        signs = np.where((DIRECTIONS[self.constraint] or rises[:, 0]) < 0, -1.0, 1.0)
-        # Values with no trend still start from a slope that matters.
-        sizes = np.maximum(
-            np.abs(rises[:, 0]), np.ptp(values, axis=1) / 100 / roots.max(initial=1e-300)
-        )
-        return Start(beta + level, signs * np.ones(len(part)), _safe_log(sizes / self.width))
-
-    def problem(self, part: IntArray) -> Problem:
-        """Return the least-squares problem of one batch."""
-        seen = self._observations(part)
-        linear = self._linear_part(seen.points)
-        values = self.start.signs[part, None] * (seen.values - self.start.beta[part] @ linear.T)
-        return Problem(self._shared or self._model(seen.points), linear, seen.weights, values)
-
-    def halving(self) -> FloatArray:
-        """Return about the lambda that halves each penalised function. Refuse too few points."""
-
-        def examine(part: IntArray) -> tuple[np.ndarray, ...]:
-            batch = self.problem(part).linearised(self.parameters[part])
-            information = np.einsum("ij,ijk->ik", batch.weights, batch.design**2)
-            # Whether the points suffice is a matter of the design at W = 0, and of no lambda's size.
-            plain = self.problem(part).linearised(0 * self.parameters[part])
-            stiffness = (self.roughness > 0) * np.mean(plain.design**2) * batch.weights.max()
-            return information, DenseEquations(plain, stiffness).sound
-
-        information, sound = self.gather(examine)
-        if not sound.all():
-            curve = describe_curve(int(sound.argmin()), self.request.data.labels)
-            raise underdetermined(
-                self.request.basis, self.roughness.any(), f"the points of {curve}"
-            )
-        rough = (self.roughness > 0) & information.any(axis=0)
-        return information.mean(axis=0)[rough] / self.roughness[rough]
-
-    def refit(self, lam: float, tolerance: float) -> None:
-        """Move the parameters to their best for a lambda."""
-
-        def fit(part: IntArray) -> Minimum:
-            start, stiffness = self.parameters[part], lam * self.roughness
-            return minimise(self.problem(part), start, stiffness, self.width, tolerance)
-
-        self.parameters, self.converged = self.gather(fit)
-
-    def terms(self, lam: float) -> Terms:
-        """Return the criteria's terms for the current fits."""
-
-        def own_terms(part: IntArray) -> Terms:
-            batch = self.problem(part).linearised(self.parameters[part])
-            return terms_of_fit(batch, self.parameters[part], self.roughness, lam)
-
-        return reduce(Terms.plus, self._each(own_terms))
-
-    def agrees_with(self, curves: FunctionalData) -> BoolArray:
-        """Tell which curves are what the fit took them for: a spike in W can miss the nodes."""
-
-        def compare(part: IntArray) -> tuple[BoolArray]:
-            seen, problem = self._observations(part), self.problem(part)
-            residuals = self.start.signs[part, None] * problem.residuals(self.parameters[part])
-            misses = (seen.weights > 0) * np.abs(
-                seen.values - curves[part](seen.points) - residuals
-            )
-            sizes = np.ptp(seen.values, axis=1) + 1e-6 * np.abs(seen.values).max(axis=1) + 1e-50
-            return (misses.max(axis=1) <= 1e-3 * sizes,)
-
-        return self.gather(compare)[0]
-
-    def fits(self, lam: float) -> CurveFits:
-        """Return the record of the current fits, as far as their linearisation tells it."""
-        points = probe_points(self.request.data.points, self.request.basis)
-        blank = np.zeros((len(self.parameters), len(points)))
-        probes = Problem(self._model(points), np.ones((len(points), self.n_linear)), blank, blank)
-
-        def describe(part: IntArray) -> CurveFits:
-            own = self.parameters[part]
-            batch = self.problem(part).linearised(own)
-            equations = DenseEquations(batch, lam * self.roughness)
-            design = probes.linearised(own, part).design
-            return describe_fits(batch, equations, own, batch.values, design)
-
-        return CurveFits(*self.gather(describe))
-
-
-def _safe_log(sizes: FloatArray) -> FloatArray:
-    return np.log(np.maximum(sizes, 1e-100))
 
 
 class Path:
@@ -308,7 +116,7 @@ class ShapedFit(NamedTuple):
 
 def fit_shaped(request: Request, constraint: str, covariates: FloatArray | None) -> ShapedFit:
     """Smooth one variable under a constraint."""
-    data, basis = request.data, request.basis
+    data = request.data
     if not (isinstance(constraint, str) and constraint in (*DIRECTIONS, "positive")):
         raise ValueError(
             'constraint must be None, "monotone", "increasing", "decreasing" or "positive", not '
@@ -324,45 +132,64 @@ def fit_shaped(request: Request, constraint: str, covariates: FloatArray | None)
         require_no_infinity(data)
     sample = ShapedSample(request, constraint, covariates)
     lam, search = _settle(sample)
-    fits = sample.fits(lam)
-    require_sound(fits, np.count_nonzero(sample.roughness == 0), data, request, lam)
-    beta, scale, theta = np.hsplit(
-        fits.coefs, [sample.n_linear, sample.n_linear + sample.own_scale]
-    )
-    beta = sample.start.beta + sample.start.signs[:, None] * beta
-    coefs, intercepts, slopes = theta @ sample.coordinates.functions.T, None, None
-    if sample.monotone:
-        logs = scale.sum(axis=1) / np.sqrt(sample.width)
-        if sample.coordinates.constant is not None:
-            logs = (coefs @ basis.design(basis.sample_points()).T).max(axis=1)
-            coefs -= np.outer(logs, sample.coordinates.constant)
-        slopes = sample.start.signs * np.exp(logs)
-        intercepts = beta[:, 0] if covariates is None else np.zeros(len(data))
-    latent = FunctionalData(coefs, basis, data.labels, names=data.names._replace(value="W"))
-    curves = shaped_curves(latent, intercepts, slopes).replace(names=data.names)
-    if covariates is None:
-        sample.converged &= sample.agrees_with(curves)
-    _name_unconverged(sample)
+    found = _read_off(sample)
+    agrees = sample.agrees_with(found.curves)
+    # Values that jump make a spike of W, which needs a finer quadrature.
+    while not agrees.all() and sample.refine():
+        sample.refit(lam, TOLERANCE)
+        found = _read_off(sample)
+        agrees = sample.agrees_with(found.curves)
+    fits, converged = sample.fits(lam), sample.converged & agrees
+    require_sound(fits, int(np.count_nonzero(sample.roughness == 0)), data, request, lam)
+    _name_unconverged(converged, data.labels)
     result = SmoothResult(
-        curves,
+        found.curves,
         float(lam),
         fits.df,
         gcv_of(fits.errors, fits.counts, fits.df),
         fits.errors.sum(),
         search,
         constraint="monotone" if sample.monotone else "positive",
-        latent=latent,
-        intercepts=intercepts,
-        slopes=slopes,
-        converged=sample.converged,
+        latent=found.latent,
+        intercepts=found.intercepts,
+        slopes=found.slopes,
+        converged=converged,
     )
-    return ShapedFit(result, beta)
+    return ShapedFit(result, found.beta)
 
 
-def _name_unconverged(sample: ShapedSample) -> None:
-    failed = np.flatnonzero(~sample.converged)
+class _Curves(NamedTuple):
+    curves: FunctionalData
+    latent: FunctionalData
+    beta: FloatArray
+    intercepts: FloatArray | None
+    slopes: FloatArray | None
+
+
+def _read_off(sample: ShapedSample) -> _Curves:
+    """Turn the parameters into curves in the user's units."""
+    data, basis, one = sample.request.data, sample.request.basis, sample.coordinates.constant
+    ends = [sample.n_linear, sample.n_linear + sample.own_scale]
+    beta, scale, theta = np.hsplit(sample.parameters, ends)
+    beta = sample.start.beta + sample.start.signs[:, None] * beta
+    coefs, intercepts, slopes = theta @ sample.coordinates.functions.T, None, None
+    if sample.monotone:
+        logs = scale.sum(axis=1) / np.sqrt(sample.width)
+        if one is not None:
+            # With 0 as the highest value of W, β₁ is the steepest slope.
+            logs = (coefs @ basis.design(basis.sample_points()).T).max(axis=1)
+            coefs -= np.outer(logs, one)
+        slopes = sample.start.signs * np.exp(logs)
+        intercepts = beta[:, 0] if sample.covariates is None else np.zeros(len(data))
+    latent = FunctionalData(coefs, basis, data.labels, names=data.names._replace(value="W"))
+    curves = shaped_curves(latent, intercepts, slopes).replace(names=data.names)
+    return _Curves(curves, latent, beta, intercepts, slopes)
+
+
+def _name_unconverged(converged: BoolArray, labels: NDArray[Any] | None) -> None:
+    failed = np.flatnonzero(~converged)
     if failed.size:
-        named = ", ".join(describe_curve(at, sample.request.data.labels) for at in failed[:5])
+        named = ", ".join(describe_curve(at, labels) for at in failed[:5])
         others = f" and {len(failed) - 5} more" if len(failed) > 5 else ""
         warnings.warn(
             f"The fit has not converged for {named}{others}; see .converged. The constraint holds "

@@ -43,7 +43,7 @@ class SmoothResult(Record):
     latent : FunctionalData, optional
         Under a constraint, W. A positive curve is exp W, and a monotone one β₀ + β₁∫exp W.
     intercepts, slopes : ndarray of shape (curves,), optional
-        β₀ and β₁ of monotone curves. The integral starts where the domain does.
+        The β₀ and β₁ of monotone curves. The integral starts where the domain does.
     converged : ndarray of shape (curves,), optional
         Under a constraint, whether each curve's fit converged.
 

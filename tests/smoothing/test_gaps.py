@@ -34,8 +34,10 @@ def test_the_refusal_states_the_error_of_the_fit_and_the_spread(count, irregular
     last = np.linalg.solve(design.T @ design + lam * penalty, BASIS([18])[0])
     variance = noise * np.sum((design @ last) ** 2) + prior * lam**2 * last @ penalty @ last
     assert error == pytest.approx(variance**0.5, rel=0.01)
-    pointwise = np.nanvar(data.coefs, axis=0, ddof=1).mean() ** 0.5
-    assert spread == pytest.approx(pointwise, rel=0.03 if irregular else 0.01)
+    seen = np.isfinite(data.coefs)
+    means = (BASIS(AGES) if irregular else np.eye(len(AGES)))[seen.nonzero()[1]]
+    squares = np.linalg.lstsq(means, data.coefs[seen])[1].item()
+    assert spread == pytest.approx(np.sqrt(squares / (seen.sum() - means.shape[1])), abs=0.005)
 
 
 def test_the_rule_holds_for_variables_constraints_and_the_estimator():

@@ -177,7 +177,7 @@ def test_a_search_from_a_pilot_ends_at_the_best_of_all(lam, noise, request):
     request.getfixturevalue("banded")
     search = fb.smooth(data, BASIS, lam, weights=WEIGHTS).search
     assert search.best == whole.best
-    assert len(search.lams) < 20
+    assert len(search.lams) <= max(5, len(whole.lams) / 3)
     np.testing.assert_allclose(search.errors, whole.errors[np.isin(whole.lams, search.lams)], 1e-5)
 
 
