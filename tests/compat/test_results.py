@@ -168,7 +168,7 @@ def test_fields_are_read_only_and_stand_for_their_objects(tmp_path):
 
 def test_what_r_made_has_its_fields():
     made = fb.read_rds(Path(__file__).parents[2] / "r_reference" / "objects" / "fda.rds")
-    fits = [one for one in made.values() if isinstance(one, fb.Decomposition)]
+    fits = list(made["objects"]["pca.fd"].values())
     assert fits
     for fit in fits:
         assert_close(fit.values, fields(fit).values)
