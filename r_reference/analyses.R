@@ -11,19 +11,21 @@ run <- function(name, ...) {
 }
 made <- lapply(c(weather = "weather", gait = "gait", spectra = "spectra"), function(name) list(stock = run(name)))
 
-# fRegress also integrates one fd alone, over a range that is all of its own.
-whole_inprod <- function(fdobj1, fdobj2 = NULL, Lfdobj1 = 0, Lfdobj2 = 0, rng = NULL, wtfd = 0) {
-  stopifnot(identical(wtfd, 0))
-  basis <- if (is.basis(fdobj1)) fdobj1 else fdobj1$basis
-  if (is.null(fdobj2)) fdobj2 <- create.constant.basis(basis$rangeval)
-  exact_inprod(fdobj1, fdobj2, Lfdobj1, Lfdobj2)
+# fRegress also passes a weight function, and a range that is the whole one.
+stock_inprod <- inprod
+weighted_inprod <- function(fdobj1, fdobj2, Lfdobj1 = 0, Lfdobj2 = 0, rng = NULL, wtfd = 0) {
+  # It relies on what R does with two constant bases, whose ranges may differ.
+  if (identical(c(fdobj1$type, fdobj2$type), c("const", "const"))) return(stock_inprod(fdobj1, fdobj2))
+  exact_inprod(fdobj1, fdobj2, Lfdobj1, Lfdobj2, if (is.fd(wtfd)) wtfd)
 }
-assignInNamespace("inprod", whole_inprod, "fda")
+assignInNamespace("inprod", weighted_inprod, "fda")
 assignInNamespace("eval.penalty", function(basisobj, Lfdobj = 0, ...) exact_penalty(basisobj, Lfdobj), "fda")
 made$weather$exact <- run("weather")
 # The registration is slow, and has no such integrals.
 made$gait$exact <- run("gait", register.fd = function(...) NULL)
 made$gait$exact$registered <- NULL
+# R's own scores are 1e-2 off here, and have no general bound.
+made$weather$stock$scores <- NULL
 made$spectra <- list(exact = made$spectra$stock)
 
 versions <- c(R = format(getRversion()), sapply(c("fda", "fda.usc"), function(p) format(packageVersion(p))))

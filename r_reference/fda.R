@@ -166,6 +166,17 @@ case("two of four", varmx.pca.fd(exact_pca(children, 4), 2), turned[2:3])
 case("beyond the fit", varmx.pca.fd(exact_pca(children, 3), 5), turned)
 case("gait", varmx.pca.fd(exact_pca(walks, 3)), turned[1:3])
 
+# ---- Plots, by the lines that they draw. Ours have other points, between which they are straight.
+case("velocity", plot.fd(fine[1:3], Lfdobj = 1), 5e-3, drawing(plot.fd))
+case("growth", plot.pca.fd(exact_pca(children, 3), harm = c(1, 3)), 5e-3, drawing(plot.pca.fd))
+smoothed <- fdPar(cycle, 2, 10)
+case("gait", plot.cca.fd(cca.fd(walks[, 1], walks[, 2], 2, smoothed, smoothed)), 5e-3, drawing(plot.cca.fd))
+case("growth", plotfit.fd(heights[, 1:3], age, children[1:3]), 5e-3, drawing(plotfit.fd))
+case(
+  "sorted residuals", plotfit.fd(heights[, 1:9], age, children[1:9], index = c(1, 9), residual = TRUE, sortwrd = TRUE),
+  1e-9, drawing(plotfit.fd)
+)
+
 # ---- FPCA on a grid, for which fda has no function
 trapezoid <- (c(diff(age), 0) + c(0, diff(age))) / 2
 case(

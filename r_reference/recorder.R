@@ -37,6 +37,20 @@ exact_smooth_fd <- function(...) {
 }
 exact_smooth_fdPar <- function(...) with_own(fda::smooth.fdPar, smooth.fd = exact_smooth_fd)(...)
 
+# What a plot draws: rows of (number of the line or set of points, x, y).
+drawing <- function(run) function(...) {
+  drawn <- NULL
+  keep <- function(x, y, type = "l", ...) {
+    if (type[1] == "n") return()
+    for (j in seq_len(NCOL(y))) drawn <<- rbind(drawn, cbind(max(0, drawn[, 1]) + 1, c(x), as.matrix(y)[, j]))
+  }
+  pdf(NULL)
+  on.exit(dev.off())
+  nothing <- function(...) NULL
+  with_own(run, plot = keep, lines = keep, points = keep, matplot = keep, abline = nothing, title = nothing, par = nothing)(...)
+  drawn
+}
+
 # One tolerance for several fields.
 each <- function(tolerance, ...) setNames(rep(tolerance, ...length()), c(...))
 exactly <- each(1e-9, "values", "varprop", "harmonics", "scores", "meanfd")

@@ -9,6 +9,7 @@ import numpy as np
 import fdabridge as fb
 from fdabridge.comparison.measures import difference
 from fdabridge.r.results.base import python_name
+from validation.drawings import undrawn
 
 # Where fda.R applies operators, to splines of order 6 with knots at the children's ages.
 OPERATOR_POINTS = [1, 4.5, 17]
@@ -80,6 +81,10 @@ def replay(recording: Mapping[str, Any]) -> Iterator[Check]:
             result = _run(case)
         except ValueError as error:
             yield Check(case["call"], case["name"], f"refused: {error}", np.inf, 0.0)
+            continue
+        if case["call"].startswith("plot"):
+            error = undrawn(result, case["result"]["value"])
+            yield Check(case["call"], case["name"], "lines", error, case["tolerance"]["value"])
             continue
         for name, tolerance in case["tolerance"].items():
             error = difference(_field(result, name), case["result"][name], name, not case["signs"])

@@ -27,6 +27,7 @@ class Suite(NamedTuple):
     """The script ``r_reference/NAME.R``, and its recording ``NAME.rds``.
 
     Its calls are replayed through ``compat``, unless ``validation/NAME.py`` has its own ``checks``.
+    That is passed R's results if they can be live, and otherwise reads the recording.
     """
 
     name: str
@@ -65,14 +66,13 @@ SUITES = {
     for suite in (
         Suite("fda", "fda", "fda"),
         Suite("fda_usc", "fda.usc", "fda.usc"),
-        Suite("regression", "Regression"),
+        Suite("regression", "Regression", "fda.usc"),
         Suite("registration", "Registration"),
         Suite("constrained", "Constrained smoothing"),
         Suite("analyses", "Whole analyses"),
         Suite("random", "Random bases and penalties", "fda", recorded=False),
         Suite("arguments", "Random arguments", "fda", recorded=False),
     )
-    if suite.script.exists()
 }
 
 

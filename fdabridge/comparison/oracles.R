@@ -19,9 +19,10 @@ exact_rule <- function(bases, count = 20) {
   )
 }
 
-exact_inprod <- function(fdobj1, fdobj2, Lfdobj1 = 0, Lfdobj2 = 0) {
+exact_inprod <- function(fdobj1, fdobj2, Lfdobj1 = 0, Lfdobj2 = 0, weight = NULL) {
   basis <- function(x) if (fda::is.basis(x)) x else x$basis
   rule <- exact_rule(list(basis(fdobj1), basis(fdobj2)))
+  if (!is.null(weight)) rule$weights <- rule$weights * c(fda::eval.fd(rule$nodes, weight))
   values <- function(x, operator) fda::eval.basis(rule$nodes, basis(x), operator)
   products <- crossprod(values(fdobj1, Lfdobj1), rule$weights * values(fdobj2, Lfdobj2))
   if (!fda::is.basis(fdobj1)) products <- crossprod(fdobj1$coefs, products)

@@ -12,6 +12,7 @@ from .evaluation import deriv_fd, eval_basis, eval_bifd, eval_fd, eval_penalty, 
 from .lambdas import df2lambda, lambda2df, lambda2gcv
 from .objects import Lfd, bifd, fd, fdPar, int2Lfd, vec2Lfd
 from .pca import pca_fd, varmx_pca_fd
+from .plots import plot_cca_fd, plot_fd, plot_pca_fd, plotfit_fd
 from .registration import AmpPhaseDecomp, landmarkreg, register_fd
 from .regression import (
     cca_fd,
@@ -102,6 +103,10 @@ __all__ = [
     "norm_fdata",
     "optim_basis",
     "pca_fd",
+    "plot_cca_fd",
+    "plot_fd",
+    "plot_pca_fd",
+    "plotfit_fd",
     "predict",
     "r_ou",
     "register_fd",

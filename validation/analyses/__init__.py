@@ -10,7 +10,7 @@ from typing import Any
 import fdabridge as fb
 from fdabridge.comparison.measures import difference
 from validation.analyses import gait, spectra, weather
-from validation.registration import CRITERION, continuous_criterion
+from validation.registration import continuous_criterion
 from validation.replay import Check
 
 RECORDING = Path(__file__).parents[2] / "r_reference" / "analyses.rds"
@@ -23,10 +23,10 @@ VARIMAX = 1e-3
 
 
 def _excess(ours: Any, theirs: Any) -> float:
-    """Return by what share our registration is worse by R's criterion, on the worst curve."""
+    """Return by what share our registration is worse by R's criterion, over all the curves."""
     case = {"par": gait.WARPS, "crit": 1}
-    ratios = continuous_criterion(ours, case) / continuous_criterion(theirs, case)
-    return max(float(ratios.max()) - 1, 0.0)
+    ratio = continuous_criterion(ours, case).sum() / continuous_criterion(theirs, case).sum()
+    return max(float(ratio) - 1, 0.0)
 
 
 def checks() -> Iterator[Check]:
@@ -37,7 +37,7 @@ def checks() -> Iterator[Check]:
         for run, theirs in recording[name].items():
             for quantity, expected in theirs.items():
                 if quantity == "registered":
-                    error, tolerance = _excess(ours[quantity], expected), CRITERION
+                    error, tolerance = _excess(ours[quantity], expected), 0.0
                 else:
                     error = difference(ours[quantity], expected, quantity)
                     tolerance = VARIMAX if quantity == "rotmat" else EXACT
