@@ -1,8 +1,9 @@
 """One input through R and through us."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,7 +17,7 @@ from fdabridge.pca import fpca
 from fdabridge.pca.inputs import as_curves
 from fdabridge.r.objects import FdPar
 from fdabridge.smoothing import SmoothResult
-from fdabridge.spaces import Basis, Grid, Power
+from fdabridge.spaces import Basis, DifferentialOperator, Grid, Power
 
 TOLERANCE = 1e-8
 AGREES, INTEGRATION, DISAGREES = "agrees", "R's integration error", "DISAGREES"
@@ -87,7 +88,7 @@ def crosscheck(
     n_components: int = 3,
     *,
     lam: float = 0.0,
-    penalty: Any = 2,
+    penalty: int | DifferentialOperator = 2,
     centering: bool = True,
     tolerance: float = TOLERANCE,
 ) -> Report:
@@ -97,6 +98,33 @@ def crosscheck(
     R's integration error from a real disagreement. A `SmoothResult` also goes through
     ``smooth.basis``. Curves on a grid go through a weighted ``prcomp``, and through ``fdata2pc``
     if fda.usc is installed. It needs ``Rscript`` on PATH, and not rpy2.
+
+    Parameters
+    ----------
+    data : FunctionalData or SmoothResult
+        Whole curves.
+    n_components : int
+        How many components to compare.
+    lam : float
+        The weight of the penalty on the components, for curves in a basis.
+    penalty : int or DifferentialOperator
+        What is penalised.
+    centering : bool
+        Whether to take the mean from the curves first.
+    tolerance : float
+        The largest relative difference that counts as agreement.
+
+    Returns
+    -------
+    Report
+        Print it for a table, or test its ``ok``.
+
+    Examples
+    --------
+    >>> import fdabridge as fb
+    >>> curves = fb.smooth(fb.datasets.load_growth().height, fb.BSpline((1, 18), 12)).data
+    >>> fb.crosscheck(curves).ok  # doctest: +SKIP
+    True
     """
     curves, count, lam = (
         as_curves(data),
@@ -123,7 +151,7 @@ def crosscheck(
         weights = np.repeat(space.diagonal_gram, curves.n_variables)
         job |= {"values": values.reshape(len(curves), -1), "weights": weights}
         flat = FunctionalData(fit.components.coefs.reshape(count, -1), np.arange(len(weights)))
-        ours["prcomp"] = replace(fit, components=flat)
+        ours["prcomp"] = SimpleNamespace(**vars(fit) | {"components": flat})
         if isinstance(space, Grid) and values.ndim == 2 and space.trapezoid and centering:
             job["data"], ours["fdata2pc"] = curves, compat.fdata2pc(curves, count)
     theirs = run_script(Path(__file__).with_name("crosscheck.R"), job)

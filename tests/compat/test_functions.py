@@ -64,10 +64,12 @@ def test_a_weight_matrix_follows_unsorted_points(tmp_path):
 def test_each_curve_at_its_own_points_has_its_own_summary():
     points, weights = np.column_stack([AGE, np.linspace(1, 18, 31)]), AGE
     both = c.smooth_basis(points, HEIGHTS[:, :2], c.fdPar(BASIS, 2, 1), weights)
-    each = [c.smooth_basis(points[:, i], HEIGHTS[:, i], c.fdPar(BASIS, 2, 1), weights) for i in (0, 1)]
+    each = [
+        c.smooth_basis(points[:, i], HEIGHTS[:, i], c.fdPar(BASIS, 2, 1), weights) for i in (0, 1)
+    ]
     assert_close(both.df, [one.df for one in each])
     assert_close(both.gcv, [one.gcv[0] for one in each])
-    assert both.SSE == pytest.approx(each[0].SSE + each[1].SSE)
+    assert pytest.approx(each[0].SSE + each[1].SSE) == both.SSE
     assert both.y2cMap is None
 
 

@@ -22,6 +22,11 @@ class CentredFdata(RResult):
     Xcen: FunctionalData
     meanX: FunctionalData
 
+    @property
+    def data(self) -> FunctionalData:
+        """The centred curves, which is what a plot of this draws."""
+        return self.Xcen
+
 
 class OptimBasis(RResult):
     """What ``optim.basis`` returns.
@@ -55,3 +60,8 @@ class OptimBasis(RResult):
     lambda_opt: float
     S_opt: FloatArray
     base_opt: Basis
+
+    @property
+    def data(self) -> FunctionalData:
+        """The smooth curves, which is what a plot of this draws."""
+        return self.fdata_est
