@@ -50,7 +50,7 @@ signed_cca <- function(...) {
   fit
 }
 equations <- each(1e-9, "betaestlist", "Cmat", "Dmat", "Cmatinv")
-errors <- each(1e-9, "betastderrlist", "Bvar", "c2bMap", "YhatStderr")
+errors <- each(1e-9, "betastderrlist", "Bvar", "YhatStderr")
 canonical <- each(1e-9, "ccawtfd1", "ccawtfd2", "ccacorr", "ccavar1", "ccavar2")
 
 # ---- Weather
@@ -83,6 +83,7 @@ case("concurrent", fRegress(wet, xs, list(slow, slow)), each(5e-3, "betaestlist"
 fit <- exact_fRegress(heat, zones, rep(list(slow), 3))
 spread <- var(t(smoothed$y - eval.fd(day.5[days], fit$yhatfdobj)))
 case("regions", fRegress.stderr(fit, smoothed$y2cMap, spread), errors, flat(fRegress.stderr))
+case("regions, standard errors, exact", fRegress(heat, zones, rep(list(slow), 3), y2cMap = smoothed$y2cMap, SigmaE = spread), each(1e-9, "betastderrlist", "bvar", "c2bMap"), flat(exact_fRegress))
 station <- list(heat = heat, region = CanadianWeather$region)
 case("a formula", fRegress("heat ~ region", station), c(betaestlist = 5e-3), flat(function(formula, data) {
   fRegress(as.formula(formula), data)

@@ -233,7 +233,7 @@ def cca(
     common_labels(x.labels, y, "y")
     first = _Side(x, penalty, centering)
     second = _Side(y, penalty if y_penalty is None else y_penalty, centering)
-    root = compress(np.hstack([first.rows, second.rows])) / np.sqrt(len(x))
+    root = compress(first.rows, second.rows) / np.sqrt(len(x))
     width = first.rows.shape[1]
     root = np.hstack([first.coordinates(root[:, :width]), second.coordinates(root[:, width:])])
     problem = _Problem(root, first.roughness, second.roughness)

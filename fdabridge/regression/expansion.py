@@ -8,6 +8,7 @@ from fdabridge._utils.checks import FloatArray
 from fdabridge.data import FunctionalData
 from fdabridge.linalg.roots import solve_upper, triangular_root
 from fdabridge.spaces import Basis, BSpline, DifferentialOperator, Grid, PenaltyLike, Space
+from fdabridge.spaces.integrals import shared_domain
 from fdabridge.spaces.penalties import penalty_terms
 from fdabridge.spaces.spectrum import penalty_spectrum
 
@@ -37,6 +38,7 @@ class Expansion(NamedTuple):
 def dual_rows(functions: FloatArray, own: Space, space: Space) -> FloatArray:
     """Return the rows that take coefficients in a space to inner products with some functions."""
     if isinstance(space, Grid) and isinstance(own, Basis):
+        shared_domain(own, space)
         return space.apply_gram(functions @ own.design(space.points).T)
     if own.nodal and space.nodal and not own.matches(space):
         raise ValueError(
@@ -53,7 +55,7 @@ def integrals(rows: FloatArray, space: Space, functions: FunctionalData) -> Floa
 
 def expand(space: Space, penalty: PenaltyLike, splines: int = FIRST_SPLINES) -> Expansion:
     """Diagonalise a penalty on a space, or on that many splines if it is a much finer grid."""
-    terms = [term for _, term in penalty_terms(penalty)]
+    terms = [term for _, term in penalty_terms(penalty)] if isinstance(space, Grid) else []
     orders = [term.order for term in terms if isinstance(term, DifferentialOperator)]
     if isinstance(space, Grid) and len(orders) == len(terms):
         if space.size > 2 * splines:

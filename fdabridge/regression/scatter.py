@@ -23,12 +23,17 @@ def _pivoted_root(scatter: FloatArray) -> tuple[FloatArray, IntArray]:
     return np.triu(upper[:rank])[:, np.argsort(pivots)] * scale, pivots[:rank] - 1
 
 
-def compress(rows: FloatArray) -> FloatArray:
-    """Return no more rows than columns, with the same cross-products."""
-    if len(rows) <= rows.shape[1]:
-        return rows
-    root = _pivoted_root(rows.T @ rows)[0]
-    return root if len(root) else np.zeros_like(rows[:1])
+def compress(*blocks: FloatArray) -> FloatArray:
+    """Return no more rows than columns, with the cross-products of the blocks side by side."""
+    if len(blocks[0]) <= sum(block.shape[1] for block in blocks):
+        return np.hstack(blocks)
+    # The factorisation reads only the upper triangle.
+    scatter = [
+        [a.T @ b if j <= k else np.zeros((a.shape[1], b.shape[1])) for k, b in enumerate(blocks)]
+        for j, a in enumerate(blocks)
+    ]
+    root = _pivoted_root(np.block(scatter))[0]
+    return root if len(root) else np.zeros((1, root.shape[1]))
 
 
 def residual_root(
