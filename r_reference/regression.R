@@ -74,6 +74,10 @@ case("some stations", fRegress.CV(rain, xs, betas, CVobs = 1:4), each(5e-3, "SSE
 fit <- exact_fRegress(rain, xs, betas)
 case("annual rain, exact", predict(fit, list(fd(matrix(1, 1, 3), constant), heat[4:6])), 1e-9, exact_predict)
 
+case("an fd", predict(heat[1:2], c(10, 200), 1), 1e-12)
+case("an fd, at its knots", predict(fd(1:6, create.bspline.basis(c(0, 2), 6))), 1e-12)
+case("an fdSmooth", predict(smoothed), 1e-12)
+
 zones <- c(list(ones), lapply(c("Atlantic", "Pacific"), function(zone) 1 * (CanadianWeather$region == zone)))
 case("regions, exact", fRegress(heat, zones, rep(list(slow), 3)), c(equations, yhatfdobj = 1e-9), flat(exact_fRegress))
 case("regions", fRegress(heat, zones, rep(list(slow), 3)), each(5e-3, "betaestlist", "yhatfdobj"), flat(fRegress))
@@ -107,6 +111,7 @@ case("final height", fregre.pc(x, final), components)
 case("a ridge from the data", fregre.pc(x, final, 1:4, lambda = TRUE), components)
 case("given components", fregre.pc(fdata2pc(x, 4), final, c(1, 4)), components)
 case("final height", fregre.pc.cv(x, final), search)
+case("its own lambdas", fregre.pc.cv(x, final, 3, TRUE), search)
 case("leave-one-out", fregre.pc.cv(x, final, 3, c(0, 2), criteria = "CV"), search)
 case("final height", predict(portable(fregre.pc(x, final)), new), 1e-9)
 

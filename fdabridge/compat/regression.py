@@ -5,12 +5,16 @@ from typing import Any
 import numpy as np
 
 from fdabridge._utils.checks import FloatArray
-from fdabridge.compat.objects import as_fd, as_parameter, fdPar
+from fdabridge.compat.evaluation import eval_fd
+from fdabridge.compat.objects import as_basis, as_fd, as_parameter, fdPar
 from fdabridge.compat.regression_fda import fRegress, fRegress_CV, fRegress_stderr
 from fdabridge.compat.regression_usc import fregre_pc, fregre_pc_cv
 from fdabridge.data import FunctionalData
+from fdabridge.r.objects import FdPar
 from fdabridge.r.results import CcaFd
 from fdabridge.regression import cca
+from fdabridge.smoothing import SmoothResult
+from fdabridge.spaces import BSpline
 
 __all__ = [
     "cca_fd",
@@ -28,22 +32,33 @@ def predict(object: Any, *arguments: Any, **options: Any) -> Any:
 
     Parameters
     ----------
-    object : FRegress or FregreFd
-        The result of `fRegress` or `fregre_pc`, from here or from R.
+    object : FRegress, FregreFd, FunctionalData or FdSmooth
+        The result of `fRegress` or `fregre_pc`, from here or from R; or curves to evaluate.
     *arguments, **options
-        The new data, and the rest of the arguments of the fit's ``predict`` method.
+        The new data, and the rest of the arguments of the fit's ``predict`` method. For curves,
+        the points ``newdata`` and the operator ``Lfdobj``.
 
     Returns
     -------
     object
-        What that method returns.
+        What that method returns, or the (points, n) values of curves.
     """
+    if isinstance(object, FunctionalData | SmoothResult | FdPar):
+        return _evaluated(object, *arguments, **options)
     if not callable(getattr(object, "predict", None)):
         raise ValueError(
             f"predict takes the result of fRegress or fregre_pc, not {type(object).__name__}. From "
             "fregre_pc_cv take .fregre_pc; for R's other models, use R's predict by fb.r.importr."
         )
     return object.predict(*arguments, **options)
+
+
+def _evaluated(curves: Any, newdata: Any = None, Lfdobj: Any = 0) -> FloatArray:
+    if newdata is None:
+        basis = as_basis(curves)
+        knots = basis.breaks() if isinstance(basis, BSpline) else np.array(basis.domain)
+        newdata = getattr(curves, "argvals", knots)
+    return eval_fd(np.ravel(newdata), as_fd(curves), Lfdobj)
 
 
 def cca_fd(

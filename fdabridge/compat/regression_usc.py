@@ -15,10 +15,9 @@ from fdabridge.r.language import call, symbol
 from fdabridge.r.mapping import from_tree
 from fdabridge.r.mapping.lm import lm_tree
 from fdabridge.r.results import FdataComp, FregreFd, FregrePcCv
-from fdabridge.r.results.fregre_fd import design_of
+from fdabridge.r.results.fregre_fd import coefficient_table, design_of
 from fdabridge.r.results.usc import usc_step
 from fdabridge.r.tree import named_list, numeric
-from fdabridge.regression.bands import two_sided_p
 from fdabridge.regression.predictors import as_response, as_weights
 
 # What each criterion adds to the log of the mean squared residual, for k degrees of freedom.
@@ -131,15 +130,15 @@ def fregre_pc(
     )
     hat = fit.design @ fit.inverse @ fit.design.T
     if lam:
-        errors = np.sqrt(np.diagonal(covariance))
-        table = {"Estimate": fit.coefficients, "Std. Error": errors}
-        table |= {"t value": (t := fit.coefficients / errors), "Pr(>|t|)": two_sided_p(t, df)}
         parts = {"residuals": fit.residuals, "fitted.values": fitted, "x": fit.design}
         parts |= {"y": response, "rank": np.array(fit.df), "df.residual": np.array(df)}
         listed = {name: numeric(part) for name, part in parts.items()}
         named = {"coefficients": numeric(fit.coefficients, dimnames=[columns])}
         lm = named_list(named | listed, ["lm"])
-        further = {"scoefs": pd.DataFrame(table, columns), "H": hat * weights}
+        further = {
+            "scoefs": coefficient_table(fit.coefficients, covariance, df, columns),
+            "H": hat * weights,
+        }
     else:
         lm = lm_tree(fit.design, names, response, weights)
         further = {"weights": weights.copy(), "P": np.array(P, float), "XX": fit.design, "H": hat}
@@ -186,8 +185,8 @@ def fregre_pc_cv(
     kmax : int or array of int
         The first ``kmax`` components enter one at a time, the most useful first. With an array,
         those up to its largest entry enter in their own order.
-    lambda_ : float or array
-        The candidates.
+    lambda_ : float, array or True
+        The candidates; with True, fda.usc's own ten.
     P : array
         As for `fregre_pc`.
     criteria : "SIC", "SICc", "AIC", "AICc", "HQIC" or "CV"
@@ -204,7 +203,12 @@ def fregre_pc_cv(
         raise ValueError(f"criteria must be one of {[*CHARGES, 'CV']}, not {criteria!r}.")
     curves, count = _curves_of(fdataobj), check_count(np.max(kmax).item(), "kmax")
     response, weights = as_response(y, len(curves)), as_weights(weights, len(curves))
-    lams = [check_lambda(lam) for lam in np.ravel(lambda_).tolist()]
+    candidates = (
+        _default_lambdas(curves, P)
+        if lambda_ is True
+        else np.ravel(0 if lambda_ is False else lambda_)
+    )
+    lams = [check_lambda(lam) for lam in candidates.tolist()]
     orders, values = np.zeros((2, len(lams), count))
     for row, lam in enumerate(lams):
         if criteria == "CV":
@@ -227,6 +231,14 @@ def fregre_pc_cv(
     best = orders[row, : step + 1]
     fit = fregre_pc(curves, response, best, lams[row], P, weights)
     return FregrePcCv(fit, best, lams[row], orders, values)
+
+
+def _default_lambdas(curves: FunctionalData, P: ArrayLike) -> FloatArray:
+    """Return even steps up to √λ, for the λ at which I + λP is as large as XᵀX."""
+    matrix = as_float_array(P, "P") if np.ndim(P) == 2 else P_penalty(curves.points, P)
+    size = np.sum((curves.coefs.T @ curves.coefs) ** 2)
+    roots = np.roots([np.sum(matrix**2), 2 * np.trace(matrix), len(matrix) - size])
+    return np.linspace(0, np.sqrt(max(roots.real.max(), 0)), 10)
 
 
 def _information(

@@ -15,7 +15,7 @@ from fdabridge._utils.records import Record
 from fdabridge.data import FunctionalData
 from fdabridge.data.functional import require_same_space
 from fdabridge.interop.inputs import read_curves
-from fdabridge.regression.expansion import expand
+from fdabridge.regression.expansion import Expansion, expand
 from fdabridge.regression.predictors import as_curves, common_labels
 from fdabridge.regression.scatter import RESOLUTION, compress
 from fdabridge.spaces import PenaltyLike
@@ -158,15 +158,20 @@ class _Side:
         self.mean = mean * centering
         self.rows = rows - self.mean
         self.expansions = [expand(part, penalty) for part in space.parts]
-        self.roughness = self.expansions[0].roughness
         if len(space.parts) > 1:
-            # Each variable's penalty is put in the units of the first's.
-            parts = zip(space.parts, space.split(self.rows), self.expansions, strict=True)
-            units = [np.vdot(p.apply_gram(own), own) / e.least_roughness for p, own, e in parts]
-            if not all(units):
-                raise ValueError(f"The variable {space.names[units.index(0)]!r} does not vary.")
-            pairs = zip(self.expansions, units, strict=True)
-            self.roughness = np.concatenate([e.roughness * unit / units[0] for e, unit in pairs])
+            # Each variable and its penalty are put in the units of the first.
+            parts = zip(space.parts, space.split(self.rows), strict=True)
+            spreads = [np.vdot(part.apply_gram(own), own) ** 0.5 for part, own in parts]
+            if not all(spreads):
+                raise ValueError(f"The variable {space.names[spreads.index(0)]!r} does not vary.")
+            least = self.expansions[0].least_roughness
+            self.expansions = [
+                Expansion(
+                    e.space, e.functions * spreads[0] / s, e.roughness * least / e.least_roughness
+                )
+                for e, s in zip(self.expansions, spreads, strict=True)
+            ]
+        self.roughness = np.concatenate([one.roughness for one in self.expansions])
 
     def coordinates(self, rows: FloatArray) -> FloatArray:
         pairs = zip(self.curves.direct_sum.split(rows), self.expansions, strict=True)

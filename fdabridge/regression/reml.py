@@ -30,6 +30,8 @@ SAFE_LAMBDA = 1e-10
 # Bands allow for every λ and ρ within this much of the best criterion.
 PLAUSIBLE = 3.0
 SETTLED = 0.01
+# With few subjects the likelihood can favour interpolation, which leaves no estimate of the noise.
+LEAST_RESIDUAL_SHARE = 0.1
 
 
 class Smoothing(NamedTuple):
@@ -77,11 +79,13 @@ def choose_smoothing(
                 if other != term
             ]
             own, target, log_determinant = design, response, 0.0
+            room = df - max(1, LEAST_RESIDUAL_SHARE * df)
             if others:
                 upper = triangular_root(np.hstack([*others, np.eye(len(response))]).T)
                 own, target = (solve_upper(upper, x, transposed=True) for x in (design, response))
                 log_determinant = 2 * np.log(np.diagonal(upper)).sum()
-            chosen[term] = _best_ridge(own, target, expansion, df)
+                room -= len(upper) - np.sum(solve_upper(upper, np.eye(len(upper))) ** 2)
+            chosen[term] = _best_ridge(own, target, expansion, df, max(room, 0.1 / len(designs)))
             criterion = chosen[term].criterion + log_determinant
         if len(designs) == 1 or criterion > previous - SETTLED:
             return list(chosen.values()), criterion
@@ -89,12 +93,12 @@ def choose_smoothing(
 
 
 def _best_ridge(
-    design: FloatArray, response: FloatArray, expansion: Expansion, df: int
+    design: FloatArray, response: FloatArray, expansion: Expansion, df: int, room: float
 ) -> Smoothing:
     def at(log_ridge: float) -> _Profile:
         ridge = float(np.exp(log_ridge))
         whitened = design / np.sqrt(expansion.roughness + ridge)
-        return _best_lambda(whitened, response, df)._replace(ridge=ridge)
+        return _best_lambda(whitened, response, df, room)._replace(ridge=ridge)
 
     least = expansion.least_roughness
     ends = np.log([LEAST_RIDGE * least, max(least, expansion.roughness[:MOST_LEVELLED][-1])])
@@ -111,18 +115,20 @@ def _best_ridge(
     return Smoothing(float(best.lams[0]), best.ridge, float(best.criteria[0]), tuple(rivals))
 
 
-def _best_lambda(design: FloatArray, response: FloatArray, df: int) -> _Profile:
+def _best_lambda(design: FloatArray, response: FloatArray, df: int, room: float) -> _Profile:
     wide = len(design) <= design.shape[1] + 1
     if wide:
         squares, vectors = np.linalg.eigh(design @ design.T)
-        found = _profile(np.maximum(squares, 0), vectors, response, df)
+        found = _profile(np.maximum(squares, 0), vectors, response, df, room)
         if found.least_lam(found.criteria[0] + PLAUSIBLE) > SAFE_LAMBDA * squares[-1]:
             return found
     vectors, singular, _ = np.linalg.svd(design, full_matrices=False)
-    return _profile(singular**2, vectors, response, df)
+    return _profile(singular**2, vectors, response, df, room)
 
 
-def _profile(squares: FloatArray, vectors: FloatArray, response: FloatArray, df: int) -> _Profile:
+def _profile(
+    squares: FloatArray, vectors: FloatArray, response: FloatArray, df: int, room: float
+) -> _Profile:
     along = response @ vectors
     rest = np.sum((response - vectors @ along) ** 2) + EPSILON * (response @ response or 1.0)
     top = squares.max() or 1.0
@@ -131,10 +137,10 @@ def _profile(squares: FloatArray, vectors: FloatArray, response: FloatArray, df:
         inflation = 1 + squares / lams[:, None]
         return df * np.log(rest + (1 / inflation) @ along**2) + np.log(inflation).sum(axis=1)
 
-    # From no fit at all down to where rounding error would be fitted, or the last df be spent.
+    # From no fit at all down to where rounding error would be fitted, or the room be used up.
     coarse = top * 10.0 ** np.arange(4, -22, -0.5)
     spent = (squares / (squares + coarse[:, None])).sum(axis=1)
-    coarse = coarse[spent <= max(df - max(1, 0.1 * df), 0.5)]
+    coarse = coarse[spent <= max(room, spent[0])]
     values = criteria(coarse)
     nearest = coarse[values.argmin()]
     fine = np.maximum(nearest * np.logspace(-0.5, 0.5, LAMBDA_STEPS_A_DECADE + 1), coarse[-1])

@@ -70,7 +70,11 @@ def test_a_fixed_coefficient_is_an_offset(model, walks):
 def test_a_formula_gives_a_model_to_edit(model, walks, random):
     y, xs, _ = model
     data = {"y": y, "x": compat.fdPar(xs["x"], 1, 2.0), "g": list("abc") * 5}
-    data |= {"m": random.normal(size=(15, 2)), "z": y**2, "two": fb.combine({"u": xs["x"], "v": xs["x"]})}
+    data |= {
+        "m": random.normal(size=(15, 2)),
+        "z": y**2,
+        "two": fb.combine({"u": xs["x"], "v": xs["x"]}),
+    }
     built = compat.fRegress("y ~ x + g + m + z + two", data=data, method="model", sep="_")
     names = ["const", "x", "g_b", "g_c", "m_1", "m_2", "z", "two_u", "two_v"]
     assert list(built["xfdlist"]) == list(built["betalist"]) == names
@@ -148,8 +152,10 @@ def test_fits_work_in_fda_and_its_own_predict_here(rscript, tmp_path, walks, ran
         rscript,
         tmp_path,
         ours,
-        """suppressMessages(library(fda)); plot(cca); summary(numbers); plot(curves$betaestlist[[2]]$fd)
-        list(a = predict(numbers, numbers$xfdlist), b = eval.fd(0.5, predict(curves, curves$xfdlist)),
+        """suppressMessages(library(fda))
+        plot(cca); summary(numbers); plot(curves$betaestlist[[2]]$fd)
+        list(a = predict(numbers, numbers$xfdlist),
+          b = eval.fd(0.5, predict(curves, curves$xfdlist)),
           errors = fRegress.stderr(curves, diag(6), diag(6)),
           numbers = with(numbers, fRegress(yvec, xfdlist, betalist)),
           curves = with(curves, fRegress(yfdobj, xfdlist, betalist)),
@@ -173,9 +179,11 @@ def test_fits_work_in_fda_usc_and_its_own_predict_here(rscript, tmp_path, walks,
         tmp_path,
         {"plain": plain, "ridge": ridge, "search": compat.fregre_pc_cv(x, y, 3), "x": x},
         """suppressMessages(library(fda.usc))
-        for (fit in list(plain, ridge, search$fregre.pc)) { summary(fit); print(fit); plot(fit$beta.est) }
+        for (fit in list(plain, ridge, search$fregre.pc)) {
+          summary(fit); print(fit); plot(fit$beta.est)
+        }
         plot(plain); own <- fregre.pc(x, plain$y, c(1, 3), weights = plain$weights)
-        tests <- function(fit) c(summary(fit$lm)$coefficients[, 4], anova(fit$lm)[1:2, 5], hatvalues(fit$lm))
+        tests <- function(fit) with(fit, c(coef(summary(lm))[, 4], anova(lm)[1:2, 5], hatvalues(lm)))
         list(a = predict(plain, x, interval = "prediction"), b = predict(ridge, x), own = own,
           ours = unname(tests(plain)), theirs = unname(tests(own)),
           scoefs = unname(fregre.pc(x, plain$y, lambda = 2)$scoefs[, c(2, 4)]),
@@ -185,9 +193,11 @@ def test_fits_work_in_fda_usc_and_its_own_predict_here(rscript, tmp_path, walks,
     assert_allclose(out["a"], plain.predict(x, interval="prediction"))
     assert_allclose(out["b"], ridge.predict(x))
     assert_allclose(out["ours"], out["theirs"])
+    assert_allclose(plain.summary().coefficients["Pr(>|t|)"], out["theirs"][:3])
+    assert_allclose(out["own"].summary().functions, plain.summary().functions)
     assert_allclose(out["same"], out["scoefs"])
     assert type(out["own"]) is type(plain) and set(out["own"].lm) == set(plain.lm)
     assert_allclose(out["own"].predict(x, interval="prediction"), out["a"])
     assert_allclose(out["search"].pc_opt, compat.fregre_pc_cv(x, y, 3).pc_opt)
-    with pytest.raises(ValueError, match="fregre.pc"):
+    with pytest.raises(ValueError, match=r"fregre.pc"):
         compat.predict(out["pls"], x)

@@ -31,7 +31,7 @@ def test_covariates_survive_cross_validation_in_either_form(study):
     folds, model = KFold(3, shuffle=True, random_state=0), fb.FunctionalRegression()
     predicted = cross_val_predict(model, fb.Predictors(x, table), y, cv=folds)
     assert np.std(predicted - y) < 0.07
-    wide = pd.concat([table, pd.DataFrame(x.coefs, x.labels, T)], axis=1)
+    wide = pd.concat([table, pd.DataFrame(x.coefs, x.labels, T.astype(str))], axis=1)
     pipeline = make_pipeline(
         FunctionTransformer(lambda frame: frame), fb.FunctionalRegression(covariates=["age", "arm"])
     )

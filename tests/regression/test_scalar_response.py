@@ -185,7 +185,9 @@ def test_a_basis_for_the_coefficient_uses_the_grids_quadrature(sample):
 def test_images_are_predictors_too(random):
     space = fb.ProductGrid(np.arange(6), np.arange(7))
     x = fb.FunctionalData(random.normal(size=(200, 6, 7)), space)
-    model = fb.FunctionalRegression().fit(x, x.coefs @ space.diagonal_gram + random.normal(size=200))
+    model = fb.FunctionalRegression().fit(
+        x, x.coefs @ space.diagonal_gram + random.normal(size=200)
+    )
     lower, upper = model.bands([[2, 3], [1, 1]], simultaneous=True)
     assert (lower < 1).all() and (upper > 1).all() and (upper - lower < 1).all()
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from fdabridge._utils.checks import FloatArray
 from fdabridge.r.language import call, symbol
+from fdabridge.r.serialize.format import HAS_ATTRIBUTES, IS_OBJECT
 from fdabridge.r.tree import Opaque, Value, Vector, character, named_list, numeric
 
 
@@ -29,6 +30,10 @@ def _terms(names: Sequence[str]) -> Opaque:
             "class": character(["terms", "formula"]),
         }
     )
+    # A call holds its attributes in its first cell, which must say that it has some.
+    first = terms.parts.cells[0]
+    terms.flags = first.flags | HAS_ATTRIBUTES | IS_OBJECT
+    terms.parts.cells[0] = first._replace(flags=terms.flags)
     return terms
 
 

@@ -10,7 +10,8 @@ from fdabridge.data.functional import require_same_space
 from fdabridge.r.results.base import RResult
 from fdabridge.r.results.fdata_comp import FdataComp
 from fdabridge.r.results.usc import usc_weights
-from fdabridge.regression.bands import t_quantile
+from fdabridge.regression.bands import t_quantile, two_sided_p
+from fdabridge.regression.summary import Summary
 from fdabridge.spaces import Grid
 
 
@@ -20,6 +21,15 @@ def design_of(comp: FdataComp, numbers: Any, rows: FloatArray) -> FloatArray:
     assert isinstance(grid, Grid)
     loadings = comp.rotation.coefs[np.asarray(numbers, int) - 1] * usc_weights(grid)
     return np.column_stack([np.ones(len(rows)), (rows - comp.mean.coefs) @ loadings.T])
+
+
+def coefficient_table(estimates: FloatArray, covariance: FloatArray, df: float, names: Any) -> Any:
+    """Return the DataFrame that R's ``summary.lm`` calls its coefficients."""
+    import pandas as pd
+
+    errors = np.sqrt(np.diagonal(covariance))
+    table = {"Estimate": estimates, "Std. Error": errors, "t value": estimates / errors}
+    return pd.DataFrame(table | {"Pr(>|t|)": two_sided_p(estimates / errors, df)}, names)
 
 
 class LmPrediction(RResult):
@@ -102,6 +112,43 @@ class FregreFd(RResult):
     XX: FloatArray | None = None
     scoefs: Any = None
 
+    @property
+    def _noise_variance(self) -> float:
+        """The variance by which ``lm`` scales. It weights the residuals, which ``sr2`` does not."""
+        if self.weights is None:
+            return self.sr2
+        return float(self.weights @ self.residuals**2 / self.df_residual)
+
+    @property
+    def _covariance(self) -> FloatArray:
+        return self.Vp * (self._noise_variance / self.sr2 if self.sr2 else 0)
+
+    def _require_components(self) -> None:
+        if not (isinstance(self.fdata_comp, FdataComp) and self.fdata_comp.type == "pc"):
+            raise ValueError("This fit is not from fregre.pc. Use it in R, with fb.r.importr.")
+
+    def summary(self) -> Summary:
+        """Describe the fit, as ``summary.fregre.fd`` does.
+
+        Returns
+        -------
+        Summary
+            The tests of the coefficients, and the share of the curves' variance in each component.
+        """
+        import pandas as pd
+
+        self._require_components()
+        names, variances = self.coefficients.index, self.fdata_comp.x.var(axis=0)
+        shares = 100 * variances[self.l.astype(int) - 1] / variances.sum()
+        return Summary(
+            "Regression on principal components",
+            {"n": len(self.y), "R²": self.r2, "residual variance": self.sr2},
+            pd.DataFrame({"% of variance": shares}, names[1:]),
+            coefficient_table(
+                np.asarray(self.coefficients), self._covariance, self.df_residual, names
+            ),
+        )
+
     def predict(
         self,
         new_fdataobj: Any = None,
@@ -138,19 +185,15 @@ class FregreFd(RResult):
             raise ValueError(f'interval is "none", "confidence" or "prediction", not {interval!r}.')
         if new_fdataobj is None:
             return self.fitted_values
-        if not (isinstance(self.fdata_comp, FdataComp) and self.fdata_comp.type == "pc"):
-            raise ValueError("This fit is not from fregre.pc. Predict in R, with fb.r.importr.")
+        self._require_components()
         curves = new_fdataobj
         if not isinstance(curves, FunctionalData):
             curves = FunctionalData(np.atleast_2d(curves), self.fdataobj.space)
         require_same_space(self.fdataobj, curves)
         design = design_of(self.fdata_comp, self.l, curves.finite_array("a prediction"))
         fit = design @ as_float_array(self.coefficients, "The coefficients")
-        # predict.lm weights the residuals, which sr2 does not.
-        variance = self.sr2
-        if self.weights is not None:
-            variance = float(self.weights @ self.residuals**2 / self.df_residual)
-        spread = np.vecdot(design @ self.Vp, design) * (variance / self.sr2 if self.sr2 else 0)
+        variance = self._noise_variance
+        spread = np.vecdot(design @ self._covariance, design)
         if interval != "none":
             import pandas as pd
 
