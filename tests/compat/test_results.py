@@ -141,7 +141,8 @@ def test_fields_have_the_orientation_of_r():
     shown = fields(GAIT)
     assert_close(shown.coefs, GAIT.coefs.transpose(1, 0, 2))
     assert (shown.basis.nbasis, type(shown.basis.nbasis), shown.basis.type) == (7, int, "fourier")
-    assert list(shown) == dir(shown)[1::-1] + ["fdnames"]
+    assert list(shown) == ["coefs", "basis", "fdnames"]
+    assert dir(shown) == sorted(shown)
     assert fields(shown) is shown
     assert "basis" in repr(shown)
     assert_close(fields(GROWTH)["data"], GROWTH.coefs)
