@@ -34,6 +34,9 @@ from fdabridge.smoothing import smooth
 from fdabridge.spaces import Basis, BSpline, Fourier
 
 STEPS_AN_ITERATION = 10
+BLOCK_NUMBERS = 2**20
+#: That of R's ``project.basis``.
+RIDGE = 1e-4
 #: With no penalty a warp can gain for ever by collapsing on one point. This range of W stops it.
 WIDEST_W = 16.0
 #: Curves are tabulated this many times more finely than R's points.
@@ -129,7 +132,7 @@ def register_fd(
     coefs = np.pad(given[:, 1:] - given[:, :1], ((0, 0), (0, int(periodic))))
     converged = np.ones(count, dtype=bool)
     steps = STEPS_AN_ITERATION * check_count(iterlim, "iterlim", minimum=0)
-    for rows in in_blocks(count) if steps else ():
+    for rows in in_blocks(count, BLOCK_NUMBERS // (basis.size * len(points)) + 1) if steps else ():
         curves, target = yfd[rows].variable(0), (y0fd if len(y0fd) == 1 else y0fd[rows]).variable(0)
         criterion = _continuous_criterion(curves, target, logs, periodic, crit)
         starts = [coefs[rows], *_further_starts(curves, target, logs, periodic)]
@@ -176,28 +179,40 @@ def _continuous_criterion(
     count, size = len(family.times), family.size
     points = np.linspace(*basis.domain, count)
     tables = curves(np.linspace(*basis.domain, TABLE_REFINEMENT * (count - 1) + 1))[:, None]
-    # R puts the warped curve back into its basis. In orthonormal coordinates of that basis, and one
-    # more for what the target has outside it, sums of products are the same and far shorter.
-    frame = np.linalg.qr(basis(points))[0]
-    wanted = target(points)
-    outside = np.linalg.norm(wanted - wanted @ frame @ frame.T, axis=1)
+    # R fits the basis to the warped curve, with a small ridge, at points that are even in the
+    # curve's own time: so with the weights h′. Orthonormal coordinates, and one more for what the
+    # target has outside the basis, keep the sums of products and make them short.
+    design = basis(points)
+    frame, upper = np.linalg.qr(design)
+    undo = np.linalg.inv(upper)
+    ridge = RIDGE * np.sum(design**2) / np.trace(basis.gram()) * undo.T @ basis.gram() @ undo
+    inside = target(points) @ frame
+    outside = np.linalg.norm(target(points) - inside @ frame.T, axis=1)
     unit = np.sqrt((basis.size + 1) / count)
-    frame = unit * np.pad(frame, ((0, 0), (0, 1)))
-    wanted = wanted @ frame
-    wanted[:, -1] = unit * outside
+    wanted = unit * np.column_stack([inside, outside])
     wanted = np.broadcast_to(wanted, (len(curves), basis.size + 1))[:, None]
-    penalty = np.pad(logs.penalty, (0, int(periodic)))
+    functions, penalty = logs.free @ logs.basis(points).T, np.pad(logs.penalty, (0, int(periodic)))
 
     def criterion(coefs: FloatArray, rows: IntArray) -> Quadratic:
-        times, changes = family.values(coefs[:, :size]), family.jacobian(coefs[:, :size])
+        own = coefs[:, :size]
+        times, changes = family.values(own), family.jacobian(own)
+        weights = np.exp(own @ functions - family.log_total(own)[:, None])
+        weights[:, [0, -1]] /= 2
+        reweighted = (functions - family.log_slope_means(own)[:, :, None]) * weights[:, None]
+        weights[:, [0, -1]] += 0.5
         if periodic:
             times = (times + coefs[:, size:]) % 1
             changes = np.pad(changes, ((0, 0), (0, 1), (0, 0)), constant_values=1)
         values, slopes = look_up_with_slope(tables[rows], times)
-        jacobian = ((changes * slopes).reshape(-1, count) @ frame).reshape(*coefs.shape, 1, -1)
+        fit = np.linalg.inv((frame.T * weights[:, None]) @ frame + ridge)
+        fitted = (values * weights[:, None]) @ frame @ fit
+        changes *= slopes * weights[:, None]
+        changes[:, :size] += reweighted * (values - fitted @ frame.T)
+        both = np.concatenate([fitted, changes @ frame @ fit], axis=1)
+        both = unit * np.pad(both, ((0, 0), (0, 0), (0, 1)))
         name = "squares" if crit == 1 else "eigenvalue"
-        found = misfit(values @ frame, jacobian, wanted[rows], name).penalised(coefs, penalty)
-        found.value[np.ptp(coefs[:, :size] @ family.functions, axis=1) > WIDEST_W] = np.inf
+        found = misfit(both[:, :1], both[:, 1:, None], wanted[rows], name).penalised(coefs, penalty)
+        found.value[np.ptp(own @ functions, axis=1) > WIDEST_W] = np.inf
         return found
 
     return criterion
@@ -216,9 +231,9 @@ def _further_starts(
         return [np.pad(shifts[:, None], ((0, 0), (logs.family.size, 0)))]
     coefs = ElasticStart(0.0, lattice_size(tables)).coefs(tables, template, inverse=False)
     functions = logs.family.functions - logs.family.functions.mean(axis=1, keepdims=True)
-    return [
-        coefs @ cosines(unit_nodes(functions.shape[1]), coefs.shape[1]) @ np.linalg.pinv(functions)
-    ]
+    values = coefs @ cosines(unit_nodes(functions.shape[1]), coefs.shape[1])
+    # A start beyond the allowed range of W could never take a step.
+    return [np.clip(values, -WIDEST_W / 4, WIDEST_W / 4) @ np.linalg.pinv(functions)]
 
 
 def landmarkreg(

@@ -99,7 +99,9 @@ class Registration(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):
         Registration
             This estimator.
         """
-        vars(self).pop("result_", None)
+        if hasattr(self, "result_"):
+            # A refit that fails must leave nothing stale.
+            del self.result_
         data = read_input(self, X, reset=True)
         if isinstance(data, FunctionalData) and data is not X:
             # The result keeps the curves, and their array is still the caller's to change.

@@ -6,6 +6,7 @@ the reward of each kind of step is one matrix product, and the best path is the 
 """
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fdabridge._utils.checks import FloatArray
 from fdabridge.registration.descent import WarpFamily, nearest_coefs, roughness
@@ -72,7 +73,9 @@ def _along_steps(roots: FloatArray, cells: int, length: int, samples: int) -> Fl
     return values.reshape(len(roots), -1, times.shape[1]).transpose(1, 2, 0)
 
 
-def _totals(roots: FloatArray, template: FloatArray, cells: int, stiffness: float) -> FloatArray:
+def _totals(
+    roots: FloatArray, template: FloatArray, cells: int, stiffness: float
+) -> NDArray[np.float32]:
     """Return the best reward of reaching each node by each step: (steps, nodes, nodes, curves)."""
     count = len(roots)
     totals = np.full((len(STEPS), cells + 1, cells + 1, count), -np.inf, dtype=np.float32)
@@ -94,7 +97,7 @@ def _totals(roots: FloatArray, template: FloatArray, cells: int, stiffness: floa
     return totals
 
 
-def _trace(totals: FloatArray) -> FloatArray:
+def _trace(totals: NDArray[np.float32]) -> FloatArray:
     """Follow the best steps back from the last node."""
     cells, count = totals.shape[1] - 1, totals.shape[3]
     corners = np.full((count, cells + 1), np.nan)

@@ -36,6 +36,7 @@ AS_GOOD, BETTER = 1.02, 0.9
 #: Warps that leave less of the variance are real, even if components could imitate them, as a
 #: cosine does a shifted sine.
 PLAINLY_PHASE = 0.7
+CLEARLY_LESS = 0.8
 
 
 class _Fit(NamedTuple):
@@ -47,15 +48,6 @@ class _Fit(NamedTuple):
     #: The variance of the aligned curves, as a share of that of the unaligned ones.
     remaining: float
 
-    def cost(self, sample: Sample, redundancy: float) -> float:
-        """Return minus twice the log evidence for a curve, by Laplace's approximation."""
-        model, modes = self.model, self.modes
-        points = np.bincount(sample.variable, sample.seen.mean(axis=0)) / redundancy
-        deviations = modes.coefs - model.mean
-        distance = np.vecdot(deviations @ np.linalg.inv(model.covariance), deviations)
-        volume = np.linalg.slogdet(modes.hessian @ model.covariance)[1]
-        return float(points @ np.log(self.variances) + np.mean(distance + volume))
-
 
 def fit_mixed(sample: Sample, target: FloatArray | None) -> Aligner:
     """Return the model of a sample, around its own mean or a target's table."""
@@ -64,10 +56,11 @@ def fit_mixed(sample: Sample, target: FloatArray | None) -> Aligner:
     coefs = smooth_paths(paths, start.size, inverse=True)
     fit = _learn(sample, target, start, family, coefs)
     if not agreed:
-        # The elastic start may have matched noise. Try without it.
-        fits = [fit, _learn(sample, target, start, family, np.zeros_like(coefs))]
-        redundancy = max(one.model.redundancy for one in fits)
-        fit = min(fits, key=lambda one: one.cost(sample, redundancy))
+        # The elastic start may have matched noise. It must do clearly better than none.
+        cautious = _learn(sample, target, start, family, np.zeros_like(coefs))
+        fits_worse = np.mean(fit.variances / cautious.variances) > 1
+        if fits_worse or fit.remaining > CLEARLY_LESS * cautious.remaining:
+            fit = cautious
     if target is None and fit.remaining > PLAINLY_PHASE and _heights_suffice(fit, sample):
         return IdentityAligner()
     return fit.model
@@ -111,8 +104,11 @@ def _learn(
         coefs = modes.coefs[:, :size]
         uncertainty = np.linalg.inv(modes.hessian)[:, :size, :size].sum(axis=0)
     residuals = least_squares(functions, family.values(coefs), sample)[1]
-    remaining = aligned.var(axis=0).sum() / (sample.tables.var(axis=0).sum() + 1e-100)
-    return _Fit(model, modes, _variances(residuals, sample), remaining)
+    before, after = (
+        np.sum((tables - (tables.mean(axis=0) if target is None else target)) ** 2)
+        for tables in (sample.tables, aligned)
+    )
+    return _Fit(model, modes, _variances(residuals, sample), after / (before + 1e-100))
 
 
 def _variances(residuals: FloatArray, sample: Sample) -> FloatArray:

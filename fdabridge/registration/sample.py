@@ -34,8 +34,9 @@ class Sample(NamedTuple):
 
     def rows(self, which: IntArray) -> "Sample":
         """Return some of the curves."""
-        chosen = (field[which] for field in (self.values, self.seen, self.tables))
-        return Sample(self.times, self.variable, *chosen)
+        return self._replace(
+            values=self.values[which], seen=self.seen[which], tables=self.tables[which]
+        )
 
 
 class Preparation(Record):

@@ -47,5 +47,5 @@ def write_warps(warps: Warps) -> Value:
 def write_registration(result: RegistrationResult) -> Value:
     """Turn a registration into a list of ``fd`` objects."""
     source = None if result.source is None else _as_fd(result.source)
-    curves = {"regfd": _as_fd(result.data), "y0fd": _as_fd(result.template), "yfd": source}
-    return r_view(RegisterFd(**curves, **_warp_fields(result.warps)))
+    registered, template = _as_fd(result.data), _as_fd(result.template)
+    return r_view(RegisterFd(registered, y0fd=template, yfd=source, **_warp_fields(result.warps)))
