@@ -35,7 +35,7 @@ LEAST_NOISE = 1e-3
 AS_GOOD, BETTER = 1.02, 0.9
 #: Warps that leave less of the variance are real, even if components could imitate them, as a
 #: cosine does a shifted sine.
-PLAINLY_PHASE = 0.7
+PLAINLY_PHASE = 0.5
 CLEARLY_LESS = 0.8
 
 
