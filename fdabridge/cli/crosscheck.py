@@ -3,18 +3,23 @@
 import json
 from argparse import Namespace
 
-from fdabridge.cli.models import prepared
+import fdabridge as fb
+from fdabridge.cli.models import penalty, smoothing_options
+from fdabridge.cli.sources import read_study
 from fdabridge.comparison import crosscheck
 
 
 def run(options: Namespace) -> int:
     """Print the report. The status is 1 for a real disagreement."""
-    data, penalty = prepared(options)
+    data = read_study(options).data
+    smoothing = smoothing_options(options, data)
     report = crosscheck(
-        data,
+        fb.smooth(data, **smoothing) if smoothing else data,
         options.components,
         lam=options.lam,
-        penalty=penalty,
+        penalty=smoothing["penalty"]
+        if smoothing
+        else penalty(options, getattr(data, "space", data)),
         centering=not options.no_centering,
         tolerance=options.tolerance,
     )

@@ -1,4 +1,4 @@
-"""The one-page figure of a fit that commands write."""
+"""The one-page figures that commands write."""
 
 from pathlib import Path
 
@@ -8,6 +8,7 @@ from fdabridge import plot
 from fdabridge._utils.atomic import atomic_path
 from fdabridge.pca import Decomposition
 from fdabridge.plot.style import tidy
+from fdabridge.registration import RegistrationResult
 
 MOST_MODES = 3
 
@@ -25,5 +26,19 @@ def save_overview(path: Path, fit: Decomposition) -> None:
     plot.scree(fit, ax=summaries[0])
     if count > 1:
         plot.scores(fit, ax=summaries[1])
+    with atomic_path(path) as temporary:
+        figure.savefig(temporary, dpi=110)
+
+
+def save_registration(path: Path, result: RegistrationResult) -> None:
+    """Draw the curves before and after registration, above their warps."""
+    variables = result.data.n_variables
+    figure = Figure((9, 3 * variables + 3.6), layout="constrained")
+    top, bottom = figure.subfigures(2, 1, height_ratios=[3 * variables, 3.6])
+    curves, warps = top.subplots(variables, 2, squeeze=False), bottom.subplots()
+    for ax in (*curves.flat, warps):
+        tidy(ax)
+    plot.registration(result, ax=curves)
+    plot.warps(result, ax=warps)
     with atomic_path(path) as temporary:
         figure.savefig(temporary, dpi=110)

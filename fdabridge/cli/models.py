@@ -1,4 +1,4 @@
-"""From a command's options to a basis, a penalty and smoothed curves."""
+"""From a command's options to the steps of an analysis."""
 
 from argparse import Namespace
 from typing import Any
@@ -6,19 +6,19 @@ from typing import Any
 import numpy as np
 
 import fdabridge as fb
-from fdabridge.cli.sources import as_curves, load
+from fdabridge.cli.sources import Study
 
 MOST_FUNCTIONS = 65
+DEFAULT_SHARE = 0.95
 
 
-def prepared(options: Namespace) -> tuple[Any, Any]:
-    """Return the curves, or the result of smoothing them if that was asked for, and the penalty."""
-    data = as_curves(load(options), options)
-    space = getattr(data, "space", data)
+def smoothing_options(options: Namespace, data: Any) -> dict[str, Any] | None:
+    """Return the basis, lambda and penalty with which to smooth, if that was asked for."""
     if not (options.basis or options.n_basis is not None or options.smooth is not None):
-        return data, _penalty(options, space)
+        return None
+    space = getattr(data, "space", data)
     if not isinstance(space, fb.Grid | fb.IrregularData):
-        raise ValueError(f"Only values at points can be smoothed, and these are {data!r}.")
+        raise ValueError(f"Only values at shared points can be smoothed, and these are {data!r}.")
     limits = getattr(space, "limits", space.domain)
     ends = min(limits[0], space.domain[0]), max(limits[1], space.domain[1])
     count = options.n_basis
@@ -28,18 +28,44 @@ def prepared(options: Namespace) -> tuple[Any, Any]:
         fb.Fourier(ends, count, options.period)
         if options.basis == "fourier"
         else fb.BSpline(ends, count, options.order)
-    )
-    basis = basis.with_clock(space.clock)
-    penalty = _penalty(options, basis)
-    return fb.smooth(
-        data, basis, "gcv" if options.smooth is None else options.smooth, penalty
-    ), penalty
+    ).with_clock(space.clock)
+    lam = "reml" if options.smooth is None else options.smooth
+    return {"basis": basis, "lam": lam, "penalty": penalty(options, basis)}
 
 
-def _penalty(options: Namespace, space: Any) -> Any:
+def penalty(options: Namespace, space: Any) -> fb.DifferentialOperator:
+    """Return what counts as rough."""
     if options.penalty != "harmonic":
         return fb.DifferentialOperator(options.penalty)
     if not hasattr(space, "domain"):
         raise ValueError(f"Harmonic acceleration is for curves of one argument, not for {space!r}.")
     period = options.period or getattr(space, "period", space.domain[1] - space.domain[0])
     return fb.DifferentialOperator.harmonic(period)
+
+
+def is_whole(data: Any) -> bool:
+    """Tell whether every curve has a value at every point."""
+    return isinstance(data, fb.FunctionalData) and not np.isnan(data.coefs).any()
+
+
+def estimator(options: Namespace, study: Study) -> Any:
+    """Return the kind of FPCA that suits the curves, not yet fitted."""
+    count, scale = options.components, "auto" if options.scale is None else options.scale
+    if study.groups is None and is_whole(study.data) and not options.sparse:
+        return fb.FPCA(
+            DEFAULT_SHARE if count is None else count,
+            centering=not options.no_centering,
+            lam=options.lam,
+            penalty=penalty(options, study.data.space),
+            scale=scale,
+        )
+    if options.lam or options.no_centering:
+        raise ValueError(
+            "The FPCA of visits, gaps or repeated curves centres, and chooses its own smoothing: "
+            "drop --lam and --no-centering."
+        )
+    if study.groups is None:
+        return fb.SparseFPCA(count, scale=scale)
+    if options.varimax:
+        raise ValueError("--varimax is for one level of components: drop it, or --groups.")
+    return fb.MultilevelFPCA(tuple(count) if isinstance(count, list) else count, scale=scale)

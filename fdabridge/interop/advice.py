@@ -71,6 +71,8 @@ def _try_each(
 
 def describe_sample(data: Any) -> str:
     """Say how many curves there are and where they lie, which tells two readings apart."""
+    if hasattr(data, "frame"):
+        return f"{len(data.frame)} rows"
     if data.n_variables > 1:
         return f"{len(data)} subjects with {data.n_variables} variables"
     if hasattr(data, "space"):

@@ -10,10 +10,13 @@ import pandas as pd
 
 from fdabridge.interop.advice import Choice, UnclearTable
 from fdabridge.interop.points import is_monotonic, read_points
-from fdabridge.interop.roles import long_choices, long_reading, side_of
+from fdabridge.interop.roles import long_choices, long_reading
 from fdabridge.interop.sides import Side, orientation
 from fdabridge.interop.table import Column, Reading, Table, keys
 from fdabridge.interop.words import CURVE, POINT, VARIABLE, is_unnamed, names_axis, names_curves
+
+# So many cells of the first row tell units from values.
+_UNIT_CELLS = 20
 
 
 def choose_reading(table: Table, samples_are_rows: bool = False) -> Reading:
@@ -77,11 +80,11 @@ def header(table: Table, columns: list[Column]) -> pd.Index:
 
 def _refuse_units(table: Table) -> None:
     """Refuse a first row that has words or dashes where the other rows have numbers."""
-    cells = table.frame.iloc[0].tolist()
+    cells = table.frame.iloc[0, :_UNIT_CELLS].tolist()
     if any(re.search(r"\d", str(cell)) for cell in cells[1:]):
         return
     for column in table.columns:
-        cell = None if column.is_index else cells[column.position]
+        cell = None if column.is_index or column.position >= len(cells) else cells[column.position]
         if isinstance(cell, str) and cell.strip() and column.position and column.is_numeric:
             raise table.without_row(0, f"holds {cell!r} and no numbers, like a row of units.")
 
@@ -142,10 +145,10 @@ def _wide_layout(
             return "rows" if all(re.search(r"\d", one.key) for one in series) else None
         if not (first.is_unique and _are_curves([c for c in table.columns if c is not first])):
             return None
-        return orientation(Side([], None), side_of(first))
+        return orientation(Side([], None), first.side)
     if first is None or not (first.is_unique or first.is_numeric):
         return orientation(across, Side([""] * len(stubs), None))
-    down = side_of(first)
+    down = Side([""], first.name) if names_curves(first.name) else first.side
     if first.is_numeric and down.points is None and not down.vetoed:
         # Ages that end in "100+" may be points, too.
         return None

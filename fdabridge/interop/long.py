@@ -144,7 +144,7 @@ def _refuse_stacking(table: Table, reading: Reading, rows: Any, cells: IntArray)
     repeats = pd.Index(cells).duplicated().sum()
     for column in table.columns:
         codes, kinds = column.factors
-        if any(column in role for role in reading[1:]) or 2 * len(kinds) > len(codes):
+        if any(column in role for role in reading[1:]) or len(kinds) ** 2 > 4 * len(codes):
             continue
         left = pd.MultiIndex.from_arrays([cells, codes[rows]]).duplicated().sum()
         if left <= repeats / 2 and (not column.is_numeric or repeats > len(cells) / 5):

@@ -5,6 +5,7 @@ import math
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -67,20 +68,22 @@ def is_monotonic(values: Any) -> bool:
 def read_points(labels: Any, date_format: str | None = None, decimal: str = ".") -> Points | None:
     """Return the points that labels spell, or None unless all do so in one way."""
     index = pd.Index(labels, tupleize_cols=False)
-    if isinstance(index, pd.CategoricalIndex) or index.dtype == object:
-        index = pd.Index(list(index), tupleize_cols=False)
-    index = index.mid if isinstance(index, pd.IntervalIndex) else index
+    cells = index.tolist()
+    if isinstance(index, pd.CategoricalIndex) or not all(isinstance(c, str) for c in cells[:1]):
+        index = pd.Index(cells, tupleize_cols=False) if index.dtype.kind == "O" else index
+    if isinstance(index, pd.IntervalIndex):
+        return read_points(index.mid)
     if not len(index) or isinstance(index, pd.MultiIndex) or index.hasnans:
         return None
-    if all(isinstance(label, datetime.time) for label in index):
+    if all(isinstance(label, datetime.time) for label in cells):
         return Points(index.to_numpy(), temporal=True, cycle=24)
-    if index.dtype.kind in "mM" or all(isinstance(label, _TIMES) for label in index):
+    if index.dtype.kind in "mM" or all(isinstance(label, _TIMES) for label in cells):
         return Points(index, temporal=True)
     # As numbers, 20240131 and 20240201 would lie 70 days apart.
-    compact = all(_COMPACT.fullmatch(str(label)) for label in index)
+    compact = all(_COMPACT.fullmatch(str(label)) for label in cells)
     if index.dtype.kind in "iuf" and not (compact or date_format):
         return Points(index.to_numpy())
-    texts = [str(label).strip() for label in index]
+    texts = [str(label).strip() for label in cells]
     if date_format:
         return _dates(texts, [date_format])
     if compact and (len(texts[0]) > 7 or 1 < len({text[:-2] for text in texts}) < len(texts)):
@@ -106,9 +109,13 @@ def _months(texts: Sequence[str]) -> Points | None:
 
 def _numbered(texts: Sequence[str], decimal: str) -> Points | None:
     """Read 4, 12 or week4, week12 or 400 nm, 402 nm: numbers with the same text around each."""
+    if decimal == "." and "_" not in "".join(texts):
+        with suppress(ValueError):
+            plain = np.array(list(map(float, texts)))
+            return Points(plain) if np.isfinite(plain).all() else None
     # R's make.names turns -1.5 into X.1.5.
-    found = [_NUMBERED.fullmatch(re.sub(r"^X\.(?=\d)", "X-", text)) for text in texts]
-    parts = [part.groups() for part in found if part]
+    found = (_NUMBERED.fullmatch(re.sub(r"^X\.(?=\d)", "X-", text)) for text in texts)
+    parts = [part.groups() for part in takewhile(bool, found) if part]
     # "1 day" stands beside "2 days".
     affixes = {(a.strip().lower(), b.strip().lower().rstrip("s")) for a, _, b in parts}
     if len(parts) < len(texts) or len(affixes) > 1:

@@ -9,9 +9,8 @@ import pandas as pd
 
 from fdabridge._utils.checks import IntArray
 from fdabridge.interop.advice import Choice
-from fdabridge.interop.sides import Side
 from fdabridge.interop.table import Column, Reading, Table
-from fdabridge.interop.words import CURVE, POINT, VARIABLE, names_axis, names_curves
+from fdabridge.interop.words import CURVE, POINT, VARIABLE, is_unnamed, names_axis, names_curves
 
 # Pairs of columns are searched only in tables up to this wide; wider ones need id= and time=.
 _MOST_COLUMNS = 60
@@ -34,12 +33,6 @@ class Pair(NamedTuple):
     varying: list[Column]
 
 
-def side_of(column: Column) -> Side:
-    """Return the evidence that a column holds points."""
-    table, cells = column.table, column.factors[1]
-    return Side(cells.dropna(), column.name, table.options.date_format, table.decimal)
-
-
 def joint_codes(columns: list[Column]) -> IntArray:
     """Number the distinct rows of some columns, in order of first appearance."""
     codes = columns[0].factors[0]
@@ -59,6 +52,8 @@ def _stated(table: Table) -> tuple[Reading, list[Column]]:
             "variable= one."
         )
     free = [one for one in table.columns if one not in named and not one.is_row_number]
+    # The names of rows that are all different say nothing about observations.
+    free = [c for c in free if not (is_unnamed(c.name) and c.is_unique and not c.side.measured)]
     marked = any(column.role for column in free)
 
     def own(role: str, *words: str) -> list[Column]:
@@ -66,7 +61,7 @@ def _stated(table: Table) -> tuple[Reading, list[Column]]:
 
     identity, time = given[0] or own(CURVE), given[1] or own(POINT, f"{POINT} 1", f"{POINT} 2")
     # melt calls the old header "variable" even if it held the points.
-    variable = given[3] or [one for one in own(VARIABLE) if time or not side_of(one).possible]
+    variable = given[3] or [one for one in own(VARIABLE) if time or not one.side.possible]
     free = [column for column in free if column not in (*identity, *time, *variable)]
     return Reading("long", identity, time, given[2], variable), free
 
@@ -75,7 +70,7 @@ def _pairs(stated: Reading, free: list[Column]) -> list[Pair]:
     """Return the ids and points that the cells allow, whatever they are called."""
     if len(free) > _MOST_COLUMNS and not (stated.id and stated.time):
         return []
-    sides = {one: side_of(one) for one in free if not (stated.id and stated.time)}
+    sides = {one: one.side for one in free if not (stated.id and stated.time)}
     # A covariate that differs for every subject divides the rows just as the ids do.
     groupings = {
         one.factors[0].tobytes(): [one]
@@ -104,7 +99,7 @@ def _pattern(subjects: IntArray, order: IntArray, within: IntArray, time: list[C
     cells = (subjects.max() + 1.0) * (codes.max() + 1)
     if 0.75 * cells < rows <= cells and pd.Index(subjects * rows + codes).is_unique:
         return Pattern.SHARED
-    points, distinct = side_of(time[0]).points, time[0].factors[1]
+    points, distinct = time[0].side.points, time[0].factors[1]
     if points is None or len(time) > 1 or not within.any():
         return Pattern.LOOSE
     ranks = np.full(len(distinct), np.nan)
@@ -151,12 +146,12 @@ def _only_pair(stated: Reading, free: list[Column]) -> Pair | None:
     def is_vetoed(pair: Pair) -> bool:
         identity, time = pair.id[0], pair.time[0]
         rival = not names_axis(time.name) and any(names_axis(one.name) for one in pair.varying)
-        return (
-            (not stated.id and names_axis(identity.name))
-            or (not stated.id and any(names_curves(one.name) for one in pair.varying))
-            or (not stated.time and names_curves(time.name))
-            or (not stated.time and rival and (pair.pattern or not is_customary(pair)))
-        )
+        other_id = names_axis(identity.name) or any(names_curves(c.name) for c in pair.varying)
+        # The levels of a factor, such as workers 1 to 6, are points only if something says so.
+        side = time.side
+        factor = not (time.is_numeric or side.named or side.temporal or time.key == VARIABLE)
+        other_time = side.vetoed or factor or (rival and (pair.pattern or not is_customary(pair)))
+        return bool((other_id and not stated.id) or (other_time and not stated.time))
 
     for pattern in Pattern:
         rivals = [pair for pair in pairs if pair.pattern <= pattern]
@@ -165,7 +160,7 @@ def _only_pair(stated: Reading, free: list[Column]) -> Pair | None:
             identity, time = allowed[0].id[0], allowed[0].time[0]
             labels = stated.id or not identity.is_numeric or names_curves(identity.name)
             # Numbers that repeat by chance are not ids, and any column may be out of order.
-            clear = (labels and (stated.time or not time.is_numeric)) or pattern < Pattern.LOOSE
+            clear = (labels and (stated.time or time.side.temporal)) or pattern < Pattern.LOOSE
             if clear and (len(rivals) == 1 or (labels and pattern == Pattern.SHARED)):
                 return allowed[0]
         confirmed = [
@@ -188,11 +183,16 @@ def long_choices(table: Table, likely: bool = False) -> list[Choice]:
 
     def rank(pair: Pair) -> tuple[int, ...]:
         named = names_curves(pair.id[0].name) + names_axis(pair.time[0].name)
-        repeats = len(table.frame) - 1 - joint_codes(pair.id + pair.time).max()
+        points, subjects = len(pair.time[0].factors[1]), len(pair.id[0].factors[1])
         vetoed = names_curves(pair.time[0].name) + names_axis(pair.id[0].name)
-        return vetoed - named + (pair.pattern > 1), pair.pattern, repeats, pair.id[0].position
+        tiny = points < 3 or 2 * subjects > len(table.frame)
+        return vetoed - named + (pair.pattern > 1), pair.pattern, tiny, -subjects, points
 
-    pairs = [pair for pair in _pairs(stated, free) if stated.value or pair.varying]
+    pairs = [
+        pair
+        for pair in _pairs(stated, free)
+        if stated.value or any(one.is_numeric for one in pair.varying)
+    ]
     if likely:
         return [{} for pair in pairs if rank(pair)[0] < 0 or _is_grouped(pair)]
     choices: list[Choice] = []

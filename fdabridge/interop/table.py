@@ -11,6 +11,7 @@ import pandas as pd
 from fdabridge._utils.checks import FloatArray, IntArray
 from fdabridge.interop.advice import UnclearTable, as_list, listing
 from fdabridge.interop.points import Points, read_number, read_points
+from fdabridge.interop.sides import Side
 from fdabridge.interop.words import MARK, is_unnamed
 
 LAYOUTS = ("rows", "columns", "long")
@@ -63,7 +64,7 @@ class Column:
         self.table, self.position, self.is_index = table, position, position < 0
         self.name, self.role = (name[: mark.start()], mark[1]) if mark else (name, None)
         #: How an option names it.
-        self.key = "index" if name is None else str(self.name) or f"Unnamed: {position}"
+        self.key = "(index)" if name is None else str(self.name) or f"Unnamed: {position}"
 
     @cached_property
     def cells(self) -> Any:
@@ -85,6 +86,12 @@ class Column:
     def labels(self) -> pd.Index:
         return self.factors[1][self.factors[0]]
 
+    @cached_property
+    def side(self) -> Side:
+        """The evidence that it holds points."""
+        table = self.table
+        return Side(self.factors[1].dropna(), self.name, table.options.date_format, table.decimal)
+
     @property
     def is_unique(self) -> bool:
         return len(self.factors[1]) == len(self.cells)
@@ -92,12 +99,16 @@ class Column:
     @property
     def is_row_number(self) -> bool:
         """Whether it is the unnamed count that R and pandas put in front of a table."""
-        whole = is_unnamed(self.name) and self.factors[1].dtype.kind in "iu"
-        return whole and (self.is_index or self.is_unique)
+        if not (is_unnamed(self.name) and (self.is_index or self.is_unique)):
+            return False
+        cells = self.factors[1]
+        return cells.dtype.kind in "iu" or all(str(cell).isdigit() for cell in cells)
 
     @cached_property
     def is_numeric(self) -> bool:
         """Whether it holds numbers, even if some are mistyped. 007 is a code."""
+        if self.cells.dtype == "category" and not self.table.from_file:
+            return False
         if self.cells.dtype.kind != "O":
             return self.cells.dtype.kind in "iufb"
         cells = ["code" if re.match(r"0\d", str(cell)) else cell for cell in self.cells[:100]]
@@ -156,8 +167,10 @@ class Table:
         """Return columns as a new matrix, or name the first cell that holds no number."""
         if any(column.is_index for column in columns):
             raise ValueError("The values cannot be in the index: use .reset_index() first.")
-        block = self.frame.iloc[:, [column.position for column in columns]]
-        plain = np.array([dtype.kind in "iufb" for dtype in block.dtypes])
+        places = [column.position for column in columns]
+        run = places == list(range(places[0], places[-1] + 1))
+        block = self.frame.iloc[:, slice(places[0], places[-1] + 1) if run else places]
+        plain = np.array([dtype.kind in "iufb" for dtype in block.dtypes.tolist()])
         if plain.all():
             return block.to_numpy(np.float64, na_value=np.nan, copy=True)
         matrix = np.empty(block.shape)

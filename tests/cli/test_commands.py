@@ -7,26 +7,9 @@ import pandas as pd
 import pytest
 
 import fdabridge as fb
-from benchmarks.sparse_designs import STANDARD
-from fdabridge.cli import main
 from fdabridge.comparison import checking
+from tests.cli.conftest import CURVES, GROWTH
 from tests.oracles import assert_close
-
-GROWTH = fb.datasets.load_growth().height
-CURVES = fb.smooth(GROWTH, fb.BSpline((1, 18), 12), 0.1).data
-
-
-@pytest.fixture
-def run(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-    fb.write_rdata("work.RData", {"heights": GROWTH, "study": {"curves": CURVES}, "n": 93})
-
-    def run(line, status=0):
-        assert main(line.split()) == status
-        printed = capsys.readouterr()
-        return printed.err if status == 2 else printed.out
-
-    return run
 
 
 def test_inspect(run):
@@ -66,17 +49,15 @@ def test_fpca_writes_everything(run, tmp_path):
     components = fb.read_csv("out/components.csv")
     assert_close(components.coefs, expected.components(components.space.points))
     assert_close(fb.read_rds("out/fpca.rds").transform(CURVES), expected.scores)
+    mean = fb.read_csv("out/mean.csv")
+    assert_close(mean.coefs, CURVES.mean()(mean.points))
+    assert fb.read_model("out/fpca.rds").n_components == 2
     assert (tmp_path / "out" / "fpca.png").read_bytes().startswith(b"\x89PNG")
 
 
-def test_fpca_of_irregular_visits(run):
-    sample = STANDARD.sample(0)
-    data = fb.IrregularData(sample.ids, sample.points, sample.values)
-    fb.write_csv("visits.csv", data)
-    assert "noise variance" in run("fpca visits.csv")
-    assert_close(
-        fb.read_rds("visits-fpca/fpca.rds").scores, fb.SparseFPCA().fit_transform(data), 1e-6
-    )
+def test_smoothing_is_by_reml(run):
+    expected = fb.smooth(GROWTH, fb.BSpline((1, 18), 12), "reml")
+    assert f"lambda {expected.lam:.4g}" in run("fpca work.RData --name heights --n-basis 12 -k 1")
 
 
 def test_demo(run):
@@ -90,7 +71,13 @@ def test_demo(run):
         ("inspect absent.rds", "absent.rds: No such file"),
         ("fpca work.RData", "--name. The file holds: heights, study$curves"),
         ("fpca work.RData --name nope", "no object 'nope'"),
-        ("fpca work.RData --name n", "needs curves"),
+        ("fpca work.RData --name n", "needs curves, but n is an R integer"),
+        ("fpca work.RData --name heights --visits n", "needs --groups"),
+        ("fpca work.RData --name heights --sparse --lam 1", "drop --lam"),
+        ("fpca work.RData --name curves --basis fourier", "can be smoothed"),
+        ("fpca work.RData --name curves --points 1,2", "--points is for"),
+        ("apply work.RData work.RData", "needs a fitted FPCA"),
+        ("convert work.RData a.csv --name study", "not an R list"),
         ("fpca work.RData --name heights -k 99", "--components is 99"),
         ("fpca work.RData --name heights --lam -1", "not negative"),
         ("convert work.RData work.RData --name n", "would be lost"),

@@ -30,7 +30,7 @@ SAME_TABLE = {
     "columns": "Zeit,a,007\n0.5,1.5,-4\n1.5,2,5.25\n4,NA,6\n",
     "numbered columns": '"",time,a,007\n1,0.5,1.5,-4\n2,1.5,2,5.25\n3,4,NA,6\n',
     "long": LONG,
-    "long, shuffled": "Subject,Week,y\na,0.5,1.5\n007,4,6\na,1.5,2\n007,0.5,-4\n007,1.5,5.25\na,4,\n",
+    "long, mixed": "Subject,Week,y\na,0.5,1.5\n007,4,6\na,1.5,2\n007,0.5,-4\n007,1.5,5.25\na,4,\n",
     "long, reversed": "".join(",".join(r.split(",")[::-1]) + "\n" for r in LONG.split()),
     "long, covariate": LONG.replace("\na,", "\na,7,")
     .replace("007,", "007,9,")

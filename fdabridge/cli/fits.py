@@ -1,0 +1,72 @@
+"""The file of a fit: its estimator, and the steps that prepared its curves."""
+
+from argparse import Namespace
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+import fdabridge as fb
+from fdabridge.cli.paths import Entry, children, find, holdings, walk
+from fdabridge.r.files import read_tree
+from fdabridge.r.mapping import from_tree, to_tree
+from fdabridge.r.mapping.dispatch import is_converted
+from fdabridge.r.mapping.state import State
+from fdabridge.r.tree import Vector, character, describe
+
+#: The element, beside R's own, that holds the smoothing and the registration.
+STEPS = "preparation"
+
+
+class StoredFit(NamedTuple):
+    """An estimator, or a fit that R made or edited, and the fitted steps that come before it."""
+
+    model: Any
+    steps: Sequence[Any] = ()
+
+    def r_tree(self) -> Vector:
+        """Return the model as R sees it, with one more element if there are steps."""
+        tree = to_tree(self.model)
+        assert isinstance(tree, Vector)
+        if not self.steps:
+            return tree
+        steps = Vector("list", list(map(to_tree, self.steps)))
+        names = character([*(tree.names or ()), STEPS])
+        return Vector("list", [*tree.values, steps], tree.attributes | {"names": names})
+
+
+def _is_fit(entry: Entry) -> bool:
+    with suppress(ValueError):
+        obj = from_tree(entry.value) if is_converted(entry.value) else None
+        return isinstance(obj, fb.Decomposition) or hasattr(obj, "between")
+    return False
+
+
+def read_fit(options: Namespace) -> StoredFit:
+    """Return the only fit in a file, or the one that was named."""
+    if options.fit.suffix.lower() in (".pkl", ".pickle"):
+        return StoredFit(fb.read_model(options.fit))
+    root = Entry("", read_tree(options.fit)[0])
+    entry = find(root, options.fit_name, options.fit.stem) if options.fit_name else root
+    found = [entry] if _is_fit(entry) else list(filter(_is_fit, walk(entry)))
+    if len(found) > 1:
+        raise ValueError(f"Choose a fit with --fit-name. {holdings(found, root)}")
+    if not found:
+        # A damaged fit explains itself.
+        from_tree(entry.value)
+        raise ValueError(
+            f"This needs a fitted FPCA, but {options.fit} holds an R {describe(entry.value)}. Give "
+            "the fit first, such as the fpca.rds that fdabridge fpca writes, and then the curves."
+        )
+    listed = [one for one in children(found[0]) if one.path.rpartition("$")[2] == STEPS]
+    steps = [_estimator(step) for one in listed for step in children(one)]
+    model = _estimator(found[0]) or from_tree(found[0].value)
+    if None in steps or hasattr(model, "between"):
+        raise ValueError(
+            f"{options.fit} was changed in R or holds no estimator, so it cannot be applied."
+        )
+    return StoredFit(model, steps)
+
+
+def _estimator(entry: Entry) -> Any:
+    state = State.of(entry.value)
+    return state.estimator() if state and state.has_estimator and not state.edited else None
