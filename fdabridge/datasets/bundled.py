@@ -26,7 +26,7 @@ class Growth:
     height : FunctionalData
         Heights in cm of 93 children at 31 unevenly spaced ages, from 1 to 18 years.
     sex : ndarray
-        Whether each is ``"boy"`` for the first 39 children, and ``"girl"`` for the other 54.
+        The text ``"boy"`` for the first 39 children, and ``"girl"`` for the other 54.
     """
 
     height: FunctionalData
@@ -46,11 +46,11 @@ class CanadianWeather:
     log_precipitation : FunctionalData
         Its logarithm to base 10, with zeros counted as 0.05 mm.
     region : ndarray
-        Whether each is ``"Arctic"``, ``"Atlantic"``, ``"Continental"`` or ``"Pacific"``.
+        One of ``"Arctic"``, ``"Atlantic"``, ``"Continental"`` or ``"Pacific"``.
     province : ndarray
         The province or territory.
     coordinates : DataFrame
-        Whether each is ``longitude`` (negative: west) and ``latitude`` of each station, with fda's digits.
+        The ``longitude`` (negative: west) and ``latitude`` of each station, with fda's digits.
     """
 
     temperature: FunctionalData

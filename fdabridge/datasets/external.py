@@ -52,7 +52,7 @@ class Phoneme:
     log_periodogram : FunctionalData
         500 log-periodograms at 150 frequencies: fda.usc's learning sample, then its test sample.
     phoneme : ndarray
-        Whether each is ``"sh"``, ``"iy"``, ``"dcl"``, ``"aa"`` or ``"ao"``.
+        One of ``"sh"``, ``"iy"``, ``"dcl"``, ``"aa"`` or ``"ao"``.
     train : ndarray
         True for the 250 curves of the learning sample.
     """
