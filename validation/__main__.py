@@ -3,6 +3,7 @@
 import argparse
 import sys
 from pathlib import Path
+from typing import Any
 
 from fdabridge.comparison.measures import table
 from validation.replay import Check
@@ -47,7 +48,7 @@ def summary(section: Section) -> str:
 
 def main(arguments: list[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="python -m validation", description=__doc__)
-    some = {"nargs": "*", "choices": list(SUITES), "metavar": "SUITE"}
+    some: dict[str, Any] = {"nargs": "*", "choices": list(SUITES), "metavar": "SUITE"}
     parser.add_argument("--live", action="store_true", help="run R wherever it is here and quick")
     parser.add_argument("--only", default=[], help=f"some of {', '.join(SUITES)}", **some)
     parser.add_argument("--record", help="first replace these recordings, or all", **some)

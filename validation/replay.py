@@ -61,7 +61,7 @@ def _observable(result: Any) -> Any:
     if isinstance(result, fb.Basis):
         return result(np.linspace(*result.domain, 41))
     if isinstance(result, fb.DifferentialOperator):
-        ages = fb.datasets.load_growth().height.space.points
+        ages = fb.datasets.load_growth().height.points
         return fb.BSpline((1, 18), order=6, knots=ages)(OPERATOR_POINTS, result)
     if isinstance(result, fb.r.FdPar):
         return result.lambda_ * result.basis(OPERATOR_POINTS, result.Lfd)
@@ -79,8 +79,8 @@ def replay(recording: Mapping[str, Any]) -> Iterator[Check]:
     for case in recording["cases"]:
         try:
             result = _run(case)
-        except ValueError as error:
-            yield Check(case["call"], case["name"], f"refused: {error}", np.inf, 0.0)
+        except ValueError as refusal:
+            yield Check(case["call"], case["name"], f"refused: {refusal}", np.inf, 0.0)
             continue
         if case["call"].startswith("plot"):
             error = undrawn(result, case["result"]["value"])

@@ -51,7 +51,7 @@ def _problem(
 ) -> SharedPoints:
     points, basis = as_vector(argvals), as_basis(basisobj)
     weights = None if wtvec is None else read_weights(wtvec, len(points))
-    if np.ndim(weights) == 2:
+    if weights is not None and weights.ndim == 2:
         raise ValueError("This takes one weight a point. For a matrix, use smooth_basis(...).df.")
     if Lfdobj is None:
         Lfdobj = {Polygonal: 1, Constant: 0}.get(type(basis), 2)

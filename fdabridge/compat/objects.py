@@ -97,8 +97,8 @@ def fd(
     FunctionalData
         The curves. Their own ``coefs`` have a row for each; ``fields(x).coefs`` is R's.
     """
-    if coef is not None:
-        coef = coef if np.ndim(coef) else [coef]  # type: ignore[list-item]
+    if coef is not None and not np.ndim(coef):
+        coef = np.ravel(coef)
     if basisobj is not None:
         basis = as_basis(basisobj)
     elif coef is None:

@@ -81,8 +81,10 @@ def pca_fd(
     try:
         return in_r_layout(decompose(count))
     except ValueError:
-        # If the cause was not the count, this raises it again.
+        # The rank is not known until all the components have been found.
         whole = decompose(None)
+        if whole.n_components >= count:
+            raise
     return in_r_layout(_completed(whole, count, curves, parameter))
 
 

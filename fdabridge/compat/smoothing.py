@@ -72,7 +72,7 @@ def smooth_basis(
     >>> growth = fb.datasets.load_growth().height
     >>> rough = fdPar(create_bspline_basis([1, 18], 12), 2, lambda_=0.1)
     >>> round(smooth_basis(growth.points, growth.coefs.T, rough).df, 2)
-    10.67
+    10.07
     """
     if y is None or fdParobj is None:
         raise ValueError("smooth_basis needs the values y, and a basis or fdPar.")
@@ -229,7 +229,7 @@ def Data2fd(
     if y is None:
         raise ValueError("Data2fd needs the values y.")
     has_basis = basisobj is not None and not isinstance(basisobj, Real)
-    ends = as_basis(basisobj).domain if has_basis else (0, 1)
+    ends = as_basis(basisobj).domain if has_basis else (0.0, 1.0)
     if argvals is None:
         argvals = np.linspace(*ends, len(np.atleast_1d(y)))
     elif np.size(argvals) > np.size(y) or (

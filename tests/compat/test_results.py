@@ -174,3 +174,22 @@ def test_what_r_made_has_its_fields():
     for fit in fits:
         assert_close(fit.values, fields(fit).values)
         assert_close(fit.harmonics.coefs.swapaxes(0, 1), fields(fit).harmonics.coefs)
+
+
+def test_our_own_fit_as_an_fdata_comp():
+    fit = fb.fpca(GROWTH, 2)
+    comp = from_tree(fb.r.as_fdata_comp(fit, GROWTH))
+    assert_close(comp.variance_ratio, fit.variance_ratio)
+    assert_close(comp.eigenvalues, fit.eigenvalues)
+    assert_close(comp.u.T @ comp.u, np.eye(2))
+    for message, arguments in {
+        "on a grid": (fb.fpca(CURVES, 2), CURVES),
+        "centred": (fb.fpca(GROWTH, 2, centering=False), GROWTH),
+        "these are 3": (fit, GROWTH[:3]),
+    }.items():
+        with pytest.raises(ValueError, match=message):
+            fb.r.as_fdata_comp(*arguments)
+
+
+def test_partial_least_squares_stays_a_dict():
+    assert isinstance(from_tree(without(RESULTS["fdata2pc"](), type="pls")), dict)

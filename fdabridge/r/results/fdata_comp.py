@@ -91,7 +91,7 @@ class FdataComp(RFields, Decomposition):
             and len(chosen) == len(basis) == scores.shape[1]
             and 0 <= chosen.min() <= chosen.max() < len(squares)
             and grid.size == basis.space.size
-            and (not lam or np.shape(own.get("P")) == (grid.size,) * 2)
+            and (not lam or np.shape(own.get("P", 0)) == (grid.size,) * 2)
         ):
             raise ValueError(
                 "The $basis, $coefs, $d, $l and $P of this fdata.comp do not fit together."
@@ -124,7 +124,9 @@ class FdataComp(RFields, Decomposition):
     @property
     def decomposition_(self) -> Decomposition:
         """The same fit without R's fields, as an estimator gives it."""
-        return Decomposition(**decomposition_fields(self) | {"rotation": None})
+        fields = decomposition_fields(self)
+        del fields["rotation"]
+        return Decomposition(**fields)
 
     def rotated(self, matrix: FloatArray) -> Any:
         return self.decomposition_.rotated(matrix)

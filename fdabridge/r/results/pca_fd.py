@@ -114,7 +114,7 @@ class PcaFd(RFields, Decomposition):
             values = np.array(as_float_array(changes.pop("values"), "values"))
             count = len(changes.get("components", self.components))
             changes |= {"eigenvalues": values[:count], "spectrum": values[~np.isnan(values)]}
-        if np.ndim(changes.get("scores")) == 3:
+        if np.ndim(changes.get("scores", 0)) == 3:
             parts = as_float_array(changes["scores"], "scores")
             changes |= {"scores": parts.sum(axis=2), "score_parts": parts}
         elif "scores" in changes:
