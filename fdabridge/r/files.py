@@ -39,6 +39,8 @@ def read_tree(path: File, limits: Limits | None = None) -> tuple[Value, bool]:
     """Return the tree in an R file, and whether it is a workspace: a list of its variables."""
     errors: list[type[Exception]] = [EOFError, OSError, zlib.error]
     with Path(path).expanduser().open("rb") as file:
+        if file.peek(1).startswith(pickle.PROTO):
+            raise RFileError(f"{path} is a pickle, not R data. For an estimator, use read_model.")
         opened: Any = nullcontext(file)
         for compression in COMPRESSIONS.values():
             if file.peek(8).startswith(compression.magic):

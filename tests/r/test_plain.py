@@ -139,3 +139,7 @@ def test_a_large_gzip_file_is_ordinary_and_small(tmp_path):
     assert gzip.decompress(packed) == (tmp_path / "plain.rds").read_bytes()
     assert len(packed) < 1.05 * noise.nbytes
     assert np.array_equal(read_tree(tmp_path / "a.rds")[0].get("noise").values, noise)
+
+
+def test_a_named_tuple_keeps_its_names():
+    assert from_tree(to_tree(fb.r.Limits(5, 6))) == {"max_bytes": 5, "max_depth": 6}

@@ -160,3 +160,8 @@ def test_a_pickle_can_run_nothing(tmp_path):
         with pytest.raises(ValueError, match="not a pickle of a SparseFPCA"):
             fb.read_model(tmp_path / "a.pkl")
     assert not (tmp_path / "made").exists()
+
+
+def test_read_rds_sends_a_pickle_to_read_model():
+    with pytest.raises(ValueError, match="read_model"):
+        fb.read_rds(RELEASED / "fit_sparse.pkl")

@@ -86,6 +86,7 @@ RESULTS = {
     "combined": lambda: BOTH,
     "combined grids": lambda: fb.combine({"x": CURVES, "y": CURVES**2}),
     "markers": lambda: MARKERS,
+    "subjects who all lack a marker": lambda: MARKERS[:2],
     "variables on a mesh": lambda: fb.FunctionalData(
         np.dstack([ON_MESH] * 2), MESH, names=fb.Names(variables=("left", "right"))
     ),
@@ -146,7 +147,7 @@ def test_parameters_of_many_types_come_back(through_file):
             sparse.eye_array(3),
             TABLE.set_index(["dose", "arm"], drop=False),
         ),
-        *(pd.Series([1.0], ["x"], name="w"), dated, MARKERS, CURVES.covariance()),
+        *(pd.Series([1.0], ["x"], name="w"), dated, MARKERS[:2], CURVES.covariance()),
         *(fb.Fourier((0, 1), 5, 2, drop=[1]), fb.Monomial((0, 1), 3), fb.Polygonal([0, 1, 3])),
         *(fb.Constant((0, 1)), fb.Power((1, 2), [0.5]), fb.Exponential((0, 1), [1, 2])),
         *(fb.DifferentialOperator(1, [CURVES[0]]), fb.FunctionalData([[1, 2]], [1, 0])),

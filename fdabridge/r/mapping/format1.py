@@ -20,7 +20,7 @@ _ASYMMETRY = 0.02
 def untied_clock(source: Vector, points: FloatArray) -> Clock | None:
     """Return a noted clock, unless the points are not whole units or count from a baseline."""
     clock = read_clock(note(source, "clock"))
-    if clock is None or clock.kind == "time":
+    if clock is None or not len(points) or clock.kind == "time":
         return clock
     if clock.kind == "date" and points.min() == 0:
         return None

@@ -8,11 +8,13 @@ import numpy as np
 from fdabridge._utils.checks import FloatArray
 from fdabridge.data import Names
 from fdabridge.data.irregular import IrregularData
+from fdabridge.data.labels import as_labels
 from fdabridge.r.mapping.dispatch import from_tree, reads, reads_list, writes
 from fdabridge.r.mapping.fields import Fields, as_floats, elements
 from fdabridge.r.mapping.format1 import untied_clock
 from fdabridge.r.mapping.naming import note_labels, note_names, noted_labels, with_noted_names
 from fdabridge.r.mapping.notes import axis_note, note, noted, tied_clock
+from fdabridge.r.storage.classes import unobserved
 from fdabridge.r.tree import NUMBERS, Value, Vector, character, label_texts, named_list, numeric
 
 IRREGULAR = "fdabridge.irregular"
@@ -57,7 +59,10 @@ def read_subjects(values: Value, times: Value, labels: Any = None, ends: Any = (
             )
         whens = [whens[places[name]] for name in names]
     labels = (names or own_names) if labels is None else labels
-    data = IrregularData.from_lists(_numbers(elements(values)), _numbers(whens), labels)
+    seen = _numbers(elements(values))
+    if labels is not None and len(ends) == 2 and not any(map(len, seen)):
+        return unobserved(as_labels(labels, len(seen)), ends)
+    data = IrregularData.from_lists(seen, _numbers(whens), labels)
     if len(ends) == 2 and ends[0] <= data.domain[0] <= data.domain[1] <= ends[1] > ends[0]:
         data = data.replace(domain=ends)
     return data.with_clock(tied_clock(None, (), whens))

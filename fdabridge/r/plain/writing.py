@@ -32,6 +32,8 @@ def write_new(obj: Any, convert: Convert) -> Value:
     """Return the R value for an object, going by its contents alone."""
     if obj is None or isinstance(obj, Vector | Opaque):
         return obj
+    if isinstance(obj, tuple) and hasattr(obj, "_asdict"):
+        obj = obj._asdict()
     if isinstance(obj, Mapping):
         names = character(map(str, obj))
         return Vector("list", [convert(item) for item in obj.values()], {"names": names})

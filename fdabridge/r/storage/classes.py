@@ -12,6 +12,7 @@ import sys
 from collections.abc import Iterator, Mapping
 from decimal import Decimal
 from fractions import Fraction
+from functools import cache
 from importlib import import_module
 from pathlib import Path, PurePath
 from typing import Any, NoReturn
@@ -80,19 +81,19 @@ def _loaded(name: str) -> type | None:
     return next((kind for kind in kinds if kind.__name__ == name and is_ours(kind)), None)
 
 
-def _modules() -> Iterator[str]:
-    for home in _HOMES:
-        package = import_module(f"fdabridge.{home}")
-        for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
-            yield module.name
+@cache
+def _import_all(home: str) -> None:
+    package = import_module(f"fdabridge.{home}")
+    for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
+        import_module(module.name)
 
 
 def find_class(name: str) -> type:
     """Return our class of this name."""
     if kind := _loaded(name):
         return kind
-    for module in _modules():
-        import_module(module)
+    for home in _HOMES:
+        _import_all(home)
         if kind := _loaded(name):
             return kind
     raise LookupError(f"fdabridge {fdabridge.__version__} has no class {name!r}")
@@ -165,9 +166,17 @@ def build(kind: type, arguments: Arguments) -> Any:
     return kind(**arguments)
 
 
+def unobserved(labels: Any, domain: Any) -> IrregularData:
+    """Return subjects with no observation at all, as for a variable that they all lack."""
+    one = IrregularData([0, 0], domain, [0.0, 0.0])
+    return one.spread_over(labels, np.full(len(labels), -1))
+
+
 def _irregular(
     labels: Any, offsets: Any, points: Any, values: Any, domain: Any, names: Any, clock: Any
 ) -> IrregularData:
+    if not len(points):
+        return unobserved(labels, domain).replace(names=names).with_clock(clock)
     counts = np.diff(offsets)
     subjects = np.repeat(np.arange(len(counts)), counts)
     # The range of the times needs no stating, and may be a single point.
