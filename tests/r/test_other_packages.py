@@ -182,6 +182,8 @@ def test_a_fit_by_refund_scores_as_refund_does(name, recorded):
     case = from_tree(recorded["refund"].get("cases").get(name))
     fit, expected = case["fit"], np.asarray(case["scores"]).reshape(4, -1)
     points = np.linspace(0, 2, 16) if "face" in name else fit.mean.points
+    if "face" in name:
+        assert_close(fit.mean.points, np.arange(1, 32, 2) / 32)
     for new in (case["new"], fb.FunctionalData(case["new"], points)):
         assert_close(fit.transform(new), expected)
     assert_close(fit.inverse_transform(expected).coefs, case["curves"])

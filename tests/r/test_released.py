@@ -122,6 +122,17 @@ def test_a_pickled_sparse_fit_keeps_its_scores_and_bands(through_file):
         assert_close(one.bands(CURVES["visits"], [1, 5, 9]), EXPECTED["bands_sparse"])
 
 
+def test_a_pickled_fit_keeps_its_dates_and_its_rising_noise():
+    model, given = (
+        fb.read_model(RELEASED / "fit_rising_noise.pkl"),
+        np.load(RELEASED / "rising_noise.npz"),
+    )
+    with given:
+        visits = fb.IrregularData(given["ids"], given["days"], given["values"])
+        assert_close(model.transform(visits), given["scores"])
+    assert "2024-01-0" in repr(model.mean_)
+
+
 def test_a_pickled_forward_fit_scores_and_refits():
     model = fb.read_model(RELEASED / "fit_forward.pkl")
     assert np.array_equal(model.forward, EXPECTED["forward"])
