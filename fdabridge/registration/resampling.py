@@ -12,7 +12,7 @@ from fdabridge.spaces.axis import domain_text
 
 BLOCK_CURVES = 256
 # A warp squeezes features, so that their own basis no longer holds them.
-REFINEMENT, FEWEST_PIECES, AMPLE_PIECES, ORDER = 3, 100, 400, 6
+REFINEMENT, FEWEST_PIECES, AMPLE_PIECES, ORDER = 3, 200, 400, 6
 
 #: Takes a block of rows and registered times, and returns each of those curves' own times.
 Times = Callable[[slice, FloatArray], FloatArray]

@@ -42,6 +42,7 @@ def test_the_default_beats_the_best_peer(kind, clean, noisy):
     [
         Design("heartbeat", "broken line", 0.02, 15, 120),
         Design("cycles", "two groups", 0.1, 6),
+        Design("heartbeat", "two groups", 0.06, 20, 150, correlation=0.6, seed=3),
         Design("ringing", "power", 0.06, 20, 45, uneven=True),
         Design("spectrum", "random walk", 0.06, 15, 150, correlation=0.6),
     ],
@@ -58,7 +59,7 @@ def test_other_shapes_and_warps(design):
 def test_no_phase_is_invented(shape, noise):
     if shape == "components":
         rng = np.random.default_rng(1)
-        values = 2 * bump(T, 0.4, 0.1) + 0.5 * rng.standard_normal((40, 4)) @ fourier(T, 4)
+        values = 2 * bump(T, 0.4, 0.1) + 0.5 * rng.standard_normal((40, 5)) @ fourier(T, 5)
         values += noise * rng.standard_normal(values.shape)
     else:
         values = Design(shape, "none", noise).sample()[1]
