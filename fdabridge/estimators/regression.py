@@ -178,7 +178,7 @@ class FunctionalRegression(RegressorMixin, BaseEstimator):
                 return Predictors({getattr(X, "name", None) or "x": X})
             columns = np.asarray(X, dtype=object).reshape(len(X), -1).T
             return Predictors({f"x{number + 1}": one for number, one in enumerate(columns)})
-        covariates = {}
+        covariates: Any = {}
         if self.covariates is not None:
             X, covariates = _split_columns(as_pandas(X), self.covariates)
         return Predictors(read_input(self, X, reset), covariates)
@@ -257,8 +257,9 @@ class FunctionalRegression(RegressorMixin, BaseEstimator):
 
         Returns
         -------
-        lower, upper : ndarray of shape (subjects,) or (subjects, points)
-            For a curve response they are pointwise, at its space's ``sample_points()``.
+        Band
+            ``lower`` and ``upper``, of shape (subjects,). For a curve response they are pointwise,
+            of shape (subjects, points), at its space's ``sample_points()``.
         """
         return self._result.intervals(self._new(X), level, noise)
 
@@ -285,8 +286,8 @@ class FunctionalRegression(RegressorMixin, BaseEstimator):
 
         Returns
         -------
-        lower, upper : ndarray
-            In the shape of ``coef_(points)``; for one term, (1, points).
+        Band
+            ``lower`` and ``upper``, in the shape of ``coef_(points)``; for one term, (1, points).
         """
         return self._result.bands(points, level, simultaneous, term)
 

@@ -30,7 +30,7 @@ NEGLIGIBLE = 1e-4
 class CanonicalCorrelation(Record):
     """Pairs of weight functions, in order of falling correlation.
 
-    Attributes
+    Parameters
     ----------
     x_weights, y_weights : FunctionalData
         One curve for each pair, of unit norm.
@@ -71,8 +71,8 @@ class CanonicalCorrelation(Record):
 
         Returns
         -------
-        x_scores, y_scores : ndarray of shape (subjects, pairs)
-            One column a pair.
+        tuple of two ndarrays of shape (subjects, pairs)
+            The scores of x and of y.
         """
         x, y = as_curves(x), as_curves(y)
         require_same_space(self.x_mean, x)

@@ -99,7 +99,7 @@ def _coding(name: str, column: Column) -> CovariateCoding:
     if column.ordered:
         suffixes = [".L", ".Q", ".C", *(f"^{power}" for power in range(4, count))][: count - 1]
         legendre = np.polynomial.legendre.legvander(np.linspace(-1, 1, count), count - 1)
-        orthonormal, upper = np.linalg.qr(legendre)
+        orthonormal, upper = np.linalg.qr(legendre.astype(np.float64))
         contrasts = (orthonormal * np.sign(np.diagonal(upper)))[:, 1:]
     return CovariateCoding(name, tuple(name + suffix for suffix in suffixes), levels, contrasts)
 

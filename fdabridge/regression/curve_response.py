@@ -46,7 +46,7 @@ LARGEST_CONDITION = 1e13
 class CurveRegression(Record):
     """A fitted regression of curves on scalar and concurrent covariates.
 
-    Attributes
+    Parameters
     ----------
     coef : FunctionalData
         One labelled curve for the intercept, each covariate's column and each concurrent curve.

@@ -8,7 +8,6 @@ from fdabridge._utils.checks import FloatArray
 from fdabridge.data import FunctionalData
 from fdabridge.linalg.roots import solve_upper, triangular_root
 from fdabridge.spaces import Basis, BSpline, DifferentialOperator, Grid, PenaltyLike, Space
-from fdabridge.spaces.integrals import shared_domain
 from fdabridge.spaces.penalties import penalty_terms
 from fdabridge.spaces.spectrum import penalty_spectrum
 
@@ -38,7 +37,8 @@ class Expansion(NamedTuple):
 def dual_rows(functions: FloatArray, own: Space, space: Space) -> FloatArray:
     """Return the rows that take coefficients in a space to inner products with some functions."""
     if isinstance(space, Grid) and isinstance(own, Basis):
-        shared_domain(own, space)
+        if not (own.covers(space.domain) and space.covers(own.domain)):
+            raise ValueError(f"{own!r} and {space!r} are on different domains.")
         return space.apply_gram(functions @ own.design(space.points).T)
     if own.nodal and space.nodal and not own.matches(space):
         raise ValueError(

@@ -101,7 +101,7 @@ class Predictors(Immutable):
         raise ValueError("Predictors are not a matrix. Pass them to FunctionalRegression itself.")
 
     def __repr__(self) -> str:
-        kinds = {"curves": self.curves, "covariates": self.covariates}
+        kinds = {"curves": list(self.curves), "covariates": list(self.covariates)}
         listed = "".join(f"; {kind}: {', '.join(names)}" for kind, names in kinds.items() if names)
         return f"Predictors({len(self)} subjects{listed})"
 

@@ -49,7 +49,7 @@ class Smoothing(NamedTuple):
 
     def least_diagonal(self, expansion: Expansion) -> FloatArray:
         """Return the least plausible penalty on each function."""
-        return np.min([one.diagonal(expansion) for one in (self, *self.rivals)], axis=0)
+        return np.stack([one.diagonal(expansion) for one in (self, *self.rivals)]).min(axis=0)
 
 
 class _Profile(NamedTuple):
@@ -102,7 +102,7 @@ def _best_ridge(
 
     least = expansion.least_roughness
     ends = np.log([LEAST_RIDGE * least, max(least, expansion.roughness[:MOST_LEVELLED][-1])])
-    ridges, step = np.linspace(*ends, FIRST_RIDGES, retstep=True)
+    ridges, step = np.linspace(ends[0], ends[1], FIRST_RIDGES, retstep=True)
     tried = [at(ridge) for ridge in (ridges if expansion.roughness.any() else [0.0])]
     best = min(tried, key=lambda one: one.criteria[0])
     # The criterion is flat in ρ: a factor of a few is near enough.

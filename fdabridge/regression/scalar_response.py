@@ -31,7 +31,7 @@ from fdabridge.regression.summary import Summary
 class ScalarRegression(Record):
     """A fitted regression of a number on curves and covariates.
 
-    Attributes
+    Parameters
     ----------
     terms : tuple of str
         The names of the functional predictors.

@@ -182,8 +182,8 @@ def test_fits_work_in_fda_usc_and_its_own_predict_here(rscript, tmp_path, walks,
         for (fit in list(plain, ridge, search$fregre.pc)) {
           summary(fit); print(fit); plot(fit$beta.est)
         }
-        plot(plain); own <- fregre.pc(x, plain$y, c(1, 3), weights = plain$weights)
-        tests <- function(fit) with(fit, c(coef(summary(lm))[, 4], anova(lm)[1:2, 5], hatvalues(lm)))
+        plot(plain$lm); own <- fregre.pc(x, plain$y, c(1, 3), weights = plain$weights)
+        tests <- function(f) with(f, c(coef(summary(lm))[, 4], anova(lm)[1:2, 5], hatvalues(lm)))
         list(a = predict(plain, x, interval = "prediction"), b = predict(ridge, x), own = own,
           ours = unname(tests(plain)), theirs = unname(tests(own)),
           scoefs = unname(fregre.pc(x, plain$y, lambda = 2)$scoefs[, c(2, 4)]),
