@@ -7,6 +7,7 @@ for the degrees of freedom that the functions use, as under REML.
 from collections import deque
 from dataclasses import dataclass, replace
 from functools import cached_property
+from math import lgamma, log, pi
 from typing import NamedTuple
 
 import numpy as np
@@ -26,6 +27,8 @@ from fdabridge.pca.latent.problem import Problem, State
 # For values of variance 1. Less noise than this is lost to rounding in the sufficient statistics.
 SMALLEST_NOISE = 1e-8
 MEMORY = 8
+LENIENCY = 0
+CAP = 2
 MOST_RESTRICTED = 0.6
 EXPANSIONS = 10
 MOST_HALVINGS = 10
@@ -62,29 +65,43 @@ class Estimate:
         curvatures = squares.T + np.vecdot(coordinates @ tempered, coordinates)
         for level in (state.columns.of_subjects, state.columns.of_curves):
             pairs = (curvatures + curvatures.T)[level, level]
-            cost -= np.triu(np.log1p(2 * np.pi * pairs.clip(min=0)), 1).sum() / 2
+            cost -= np.triu(np.log((1 + pairs.clip(min=0)) / (2 * np.pi)), 1).sum() / 2
+            cost -= _log_rotations(len(pairs))
+        cost -= LENIENCY * (state.columns.between + state.columns.within)
         return float(cost + sum(one.noise_cost for one in self.problem.variables))
 
     def advantage(self, other: "Estimate") -> float:
         """Return by how much this model's log marginal likelihood exceeds another's."""
         return (self.fit - other.fit) / self.state.dispersion - self.complexity + other.complexity
 
-    def dispersion(self) -> float:
-        """Compare the scatter of the curves' gradients with the information, as Takeuchi's does."""
-        posterior, own = free_scores(self).posterior, self.state.columns.of_curves
-        if not self.state.columns.within:
-            return 1.0
-        harmonics = self.problem.harmonics
-        gains = posterior.statistics.curves.spread(posterior.gains).transpose(2, 0, 1)
-        gradients = posterior.weights.T[own, :, None] * posterior.pulls - gains
-        scatter = harmonics.T @ (gradients.mT @ gradients) @ harmonics
-        covariance = self.covariance[own]
-        takeuchi = np.vdot(covariance, scatter) / np.vdot(covariance, self.information[own])
-        # A factor that follows a few wild curves hides them from that, but not from the kurtosis.
-        distances, counts = posterior.distances.sum(axis=1), posterior.statistics.counts.sum(axis=1)
-        shares = counts / (counts + 2) / np.maximum(counts, 1) ** 2
-        mardia = shares @ distances**2 / (shares @ (counts * (counts + 2)))
-        return float(max(1.0, takeuchi, mardia))
+    @cached_property
+    def unabsorbed_covariance(self) -> FloatArray:
+        """The summed covariance of the functions' errors, without what the scores make up for."""
+        blocks = _held_information(self.problem, self.posterior, self.information)
+        tempered = blocks / self.state.dispersions()[:, None]
+        return penalised_inverse(tempered, self.state.variances()).sum(axis=0)
+
+    @cached_property
+    def kurtosis(self) -> float:
+        """Mardia's kurtosis of the curves over a Gaussian's, and at least 1.
+
+        The scatter of the curves' gradients exceeds Fisher's information by about this factor.
+        """
+        counts = self.posterior.statistics.counts.sum(axis=1)
+        seen = counts > 0
+        ratios, counts = self.posterior.distances.sum(axis=1)[seen] / counts[seen], counts[seen]
+        weights = counts / (counts + 2)
+        square = np.average(ratios**2 * weights, weights=weights)
+        return max(1.0, float(square / np.average(ratios, weights=weights) ** 2))
+
+
+def _log_rotations(size: int) -> float:
+    """Return the log volume of the orthogonal matrices, which is the product of spheres' areas."""
+    return sum(log(2) + j / 2 * log(pi) - lgamma(j / 2) for j in range(1, size + 1))
+
+
+def _held_information(problem: Problem, posterior: Posterior, blocks: FloatArray) -> FloatArray:
+    return blocks + problem.harmonics.T @ span_information(posterior) @ problem.harmonics
 
 
 def _fit(problem: Problem, state: State, posterior: Posterior) -> float:
@@ -110,11 +127,11 @@ def _as_state(vector: FloatArray, like: State) -> State:
 
 
 def _update_priors(
-    problem: Problem, state: State, posterior: Posterior, blocks: FloatArray, gradient: FloatArray
+    problem: Problem, state: State, posterior: Posterior, blocks: FloatArray, gradient: FloatArray, damped: bool
 ) -> tuple[State, float]:
     """Return better priors, and by how many degrees of freedom they change a function at most."""
     # To second order, a factor could shrink to nothing at little cost. It cannot, so hold its size.
-    blocks = blocks + problem.harmonics.T @ span_information(posterior) @ problem.harmonics
+    blocks = _held_information(problem, posterior, blocks)
     blocks /= state.dispersions()[:, None]
     pulls = gradient / state.dispersions() + matvec(blocks, state.coordinates)
     precisions, pulls = cavities(blocks, penalised_inverse(blocks, state.variances()), pulls)
@@ -122,7 +139,7 @@ def _update_priors(
     for prior, kind in zip(priors, state.columns.kinds, strict=True):
         for rows in problem.statistics.rows if kind.stop > kind.start else ():
             prior[rows] = choose_variances(precisions[kind, rows], pulls[kind, rows])
-    new = state._replace(priors=priors)
+    new = state._replace(priors=np.sqrt(priors * state.priors) if damped else priors)
     before, after = (1 / (1 + precisions * one.variances()) for one in (state, new))
     return new, float(np.abs(after - before).sum(axis=1).max() / len(problem.variables))
 
@@ -164,13 +181,13 @@ def climb(
         gradient = posterior.gradient().T @ harmonics - state.coordinates @ problem.ridge
         moved = 0.0
         if updates:
-            state, moved = _update_priors(problem, state, posterior, blocks, gradient)
+            state, moved = _update_priors(problem, state, posterior, blocks, gradient, steps >= 3)
         covariance = penalised_inverse(blocks, state.variances() / state.dispersions())
 
         squares = np.maximum(posterior.residual_squares.sum(axis=0), 1e-12)
         free = np.maximum(posterior.residual_df, 1e-6)
         used = np.vecdot(covariance, blocks).sum(axis=0) @ statistics.membership
-        restricted = np.minimum(used * min(state.dispersion, 2), free * MOST_RESTRICTED)
+        restricted = np.minimum(used * min(state.dispersion, CAP), free * MOST_RESTRICTED)
         # This curvature makes the plain step the fixed point: squares over degrees of freedom.
         log_ratio = np.log(squares / (free - restricted)) + 1e-12
         noise_information = (free - restricted) / 2 * np.expm1(log_ratio) / log_ratio
@@ -236,6 +253,6 @@ def free_scores(estimate: Estimate) -> Estimate:
             coordinates[place] = vectors * np.sqrt(values) @ vectors.T @ coordinates[place]
         state = state._replace(coordinates=coordinates)
         before, posterior = posterior.log_likelihood, problem.posterior(state)
-        if posterior.log_likelihood - before < 0.01:
+        if posterior.log_likelihood - before < 0.03:
             break
     return replace(estimate, state=state, posterior=posterior)

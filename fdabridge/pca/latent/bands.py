@@ -20,8 +20,7 @@ from fdabridge.pca.latent.posterior import Posterior
 
 TAIL_DFS = np.geomspace(2.5, 100, 24)
 # In log-likelihood, what Student's t must gain over the normal distribution.
-TAIL_EVIDENCE = 4.0
-FLOOR = 1
+TAIL_EVIDENCE = 12.0
 CALIBRATED_LEVELS = np.array([0.5, 0.8, 0.9, 0.95, 0.975, 0.99])
 
 
@@ -72,6 +71,11 @@ def normal_quantile(level: float) -> float:
     return float(ndtri((1 + level) / 2))
 
 
+def small_sample(normal: FloatArray, curves: float) -> FloatArray:
+    """Return Student's quantiles for these normal ones, as variances from so many curves need."""
+    return normal if np.isinf(curves) else -stdtrit(curves - 1, ndtr(-normal))
+
+
 def distances(posterior: Posterior, position: int) -> tuple[FloatArray, FloatArray]:
     """Return each curve's squared Mahalanobis distance in one variable, and its measurements."""
     return posterior.distances[:, position], posterior.statistics.counts[:, position]
@@ -94,7 +98,7 @@ def student_quantiles(
     if np.isinf(df):
         return normal
     scales = np.sqrt((df - 2 + squares) / (df + counts))
-    return np.maximum(FLOOR * normal, -stdtrit(df + counts, ndtr(-normal)) * scales)
+    return -stdtrit(df + counts, ndtr(-normal)) * scales
 
 
 def normal_deviates(
@@ -104,7 +108,7 @@ def normal_deviates(
     if np.isinf(df):
         return errors
     scales = np.sqrt((df - 2 + squares) / (df + counts))
-    return np.minimum(errors / FLOOR, -ndtri(stdtr(df + counts, -errors / scales)))
+    return -ndtri(stdtr(df + counts, -errors / scales).clip(min=1e-300))
 
 
 def calibration(errors: FloatArray) -> FloatArray | None:

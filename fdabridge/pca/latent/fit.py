@@ -192,9 +192,10 @@ def _stored(
         if columns.between
         else tuple(to_units @ (estimate.covariance * state.dispersions()[:, None]) @ to_units.T)
     )
+    curves = int(problem.statistics.counts.any(axis=1).sum())
     prior = SmoothnessPrior(levels, scales, state.priors, state.dispersion)
     return LatentModel(
-        mean.replace(labels=["mean"]), within, tuple(noise), blocks, between, shifts, prior
+        mean.replace(labels=["mean"]), within, tuple(noise), blocks, between, shifts, prior, curves
     )
 
 

@@ -67,6 +67,8 @@ class LatentModel(Record):
     #: What each visit, which is its label, adds to the mean.
     shifts: FunctionalData | None = None
     prior: SmoothnessPrior | None = None
+    #: How many curves the model was estimated from.
+    curves: float = np.inf
 
     @property
     def parts(self) -> list[Part]:

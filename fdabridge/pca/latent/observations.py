@@ -60,6 +60,9 @@ class Observations:
         np.copyto(values, 0.0, where=missing)
         packed = np.packbits(missing, axis=1)
         first, of_curve = distinct(packed.view(f"V{packed.shape[1]}")[:, 0])
+        if len(first) > len(values) / 2:
+            # Sharing would save less than it costs.
+            first = of_curve = np.arange(len(values))
         return cls(times, values, Patterns((~missing[first]).astype(float), of_curve))
 
     @classmethod

@@ -42,7 +42,7 @@ def matvec(matrices: FloatArray, vectors: FloatArray) -> FloatArray:
 
 def first_variances(size: int) -> FloatArray:
     """Return a prior that is rough enough to hide nothing."""
-    return 0.5 * _spectra(size, np.array([3.0]), np.array([1.5]))[0]
+    return 0.5 * _spectra(size, np.array([max(3.0, size / 4)]), np.array([1.5]))[0]
 
 
 def choose_variances(precisions: FloatArray, pulls: FloatArray) -> FloatArray:

@@ -17,8 +17,9 @@ Level = Literal["between", "within"]
 #: The place of each level among `Columns.kinds`.
 KINDS = {"between": 2, "within": 3}
 
-#: A share of the variance that is not worth another factor or more splines, however certain.
-NEGLIGIBLE = 2e-4
+#: A share of a variable's variance that is not worth more splines, however certain. Factor number k
+#: must carry k times as much, which ends the search on curves that have no finite rank.
+NEGLIGIBLE = 2e-5
 
 
 class Factors(NamedTuple):
@@ -28,7 +29,8 @@ class Factors(NamedTuple):
     #: The log-likelihood that each brings, over what the criterion would charge for it. Both are
     #: rough, so only a ratio far from 1 decides without a trial.
     merits: FloatArray
-    shares: FloatArray
+    #: Below 1, a factor is negligible.
+    sizes: FloatArray
     #: The prior variances under which they were found.
     prior: FloatArray
 
@@ -59,8 +61,10 @@ def _costs(spectrum: FloatArray, reliabilities: FloatArray) -> FloatArray:
     return (np.log1p(ratios) + ratios / (1 + ratios)).sum(axis=1) / 2
 
 
-def _shares(estimate: Estimate, factors: FloatArray) -> FloatArray:
-    return (factors**2 @ estimate.problem.statistics.membership).max(axis=1)
+def _sizes(estimate: Estimate, factors: FloatArray, before: int) -> FloatArray:
+    """Return each factor's largest share of a variable, over the least that its place needs."""
+    shares = (factors**2 @ estimate.problem.statistics.membership).max(axis=1)
+    return shares / (NEGLIGIBLE * (before + 1 + np.arange(len(factors))))
 
 
 def _precision(estimate: Estimate, level: Level) -> FloatArray:
@@ -104,7 +108,7 @@ def _missing_under(
     gains = len(pulls) / 2 * (ratios - 1 - np.log(ratios)) / state.dispersion
     # The prior takes its share of a direction that the data say little about.
     merits = gains * expected / np.maximum(_costs(spectrum, 1 - 1 / ratios), 1)
-    return Factors(factors, merits, _shares(estimate, factors), prior)
+    return Factors(factors, merits, _sizes(estimate, factors, len(present)), prior)
 
 
 def present_factors(estimate: Estimate, level: Level) -> Factors:
@@ -125,4 +129,4 @@ def present_factors(estimate: Estimate, level: Level) -> Factors:
     roots = np.sqrt(prior / state.dispersion)
     spectrum = np.linalg.eigvalsh(_precision(estimate, level) * np.outer(roots, roots))
     merits = gains / np.maximum(_costs(spectrum, reliabilities), 1)
-    return Factors(factors, merits, _shares(estimate, factors), prior)
+    return Factors(factors, merits, _sizes(estimate, factors, 0), prior)

@@ -191,6 +191,7 @@ class ConditionalExpectation(Scoring):
             distances = bands.distances(posterior, part.position)
 
             def widened(normal: FloatArray) -> FloatArray:
+                normal = bands.small_sample(normal, self.model.curves)
                 return targets.of(bands.student_quantiles(normal, part.noise.tail_df, *distances))
 
             if noise:
@@ -273,7 +274,8 @@ class ConditionalExpectation(Scoring):
         level: float,
         variable: int | str | None,
     ) -> Band:
-        quantile = bands.normal_quantile(check_level(level))
+        normal = np.array(bands.normal_quantile(check_level(level)))
+        quantile = bands.small_sample(normal, self.model.curves)
 
         def limits(part: Part) -> Band:
             design = part.basis(points)

@@ -1,14 +1,17 @@
 """The choice of rank, splines and noise shape, by one criterion: the marginal likelihood.
 
-The residuals propose each change. One that is far beyond doubt is made at once, and any other only
-if a trial fit improves the criterion. The search ends when no proposal does.
+The residuals propose each change, a trial fit is made, and the change stays if the criterion
+improves. The search ends when no proposal is left.
 """
 
 from collections.abc import Mapping
 
 import numpy as np
 
+from fdabridge._utils.checks import FloatArray
 from fdabridge.pca.latent.ascent import Estimate, climb
+from fdabridge.pca.latent.noise import reshaped_noise
+from fdabridge.pca.latent.periodogram import wanted_splines
 from fdabridge.pca.latent.posterior import Columns
 from fdabridge.pca.latent.prior import first_variances
 from fdabridge.pca.latent.problem import Problem, State
@@ -23,15 +26,19 @@ from fdabridge.pca.latent.ranks import (
 from fdabridge.pca.latent.residuals import Residuals
 from fdabridge.pca.latent.splines import harmonics
 
-# In log-likelihood, where 0.5 is one standard error: for trials, and for the final model.
+# The log-likelihood a function that may be left to gain: in trials, and in the final model.
 ROUGH, FINE = 0.1, 0.005
-CLEAR = 3.0
 TRIAL_STEPS = 25
-# Merits beyond which a factor is added, kept or dropped with no trial.
-SURELY_NEEDED, SURELY_KEPT, SURELY_NOT = 3.0, 30.0, 0.3
+# The whole search may take this many times the steps that one model may.
+SEARCH_MODELS = 10
+# Merits above which several factors are added at once, above which one is kept with no trial, and
+# below which one is dropped with none.
+EVIDENT, INDISPENSABLE, IDLE = 3.0, 30.0, 0.3
+# More splines are slower, so they must gain this much, and this share of the curves' error.
+CLEAR_GAIN, MATERIAL_SHARE = 3.0, 0.05
 # A smaller change of the noise's shape is well within its standard error.
 SETTLED_NOISE = 1.5
-MOST_NOISE_STEPS = 8
+MOST_TEMPERINGS = 4
 
 
 class Search:
@@ -40,21 +47,21 @@ class Search:
     def __init__(self, problem: Problem, fewest: Mapping[Level, int], max_steps: int) -> None:
         self.fewest, self.max_steps, self.steps = fewest, max_steps, 0
         self.converged = False
-        #: The sizes that have been fitted, which are not tried again.
+        #: What has been tried since the rest of the model last changed.
         self._tried: set[Columns] = set()
         self._refused_splines: set[tuple[int, int]] = set()
-        self._noise_steps = self._temperings = 0
-        prior = problem.first_prior
-        columns = Columns(problem.statistics.covariates.shape[1], 0, 0)
+        self._refused_noise: set[Columns] = set()
+        self._temperings = 0
+        self._residuals: list[Residuals] = []
+        columns, prior = Columns(problem.statistics.covariates.shape[1], 0, 0), problem.first_prior
         coordinates, noise = np.zeros((columns.fixed, len(prior))), np.ones(len(problem.variables))
         start = State(coordinates, columns, noise, np.tile(prior, (4, 1)))
         self.best = climb(problem, start, ROUGH, 2, adapt=False)
         for level, count in fewest.items():
-            if count > self._most(level):
+            if count > (most := self._most(level)):
                 where = f" {level} subjects" if len(fewest) > 1 else ""
                 raise ValueError(
-                    f"n_components is {count}, but these data allow at most "
-                    f"{self._most(level)}{where}."
+                    f"n_components is {count}, but these data allow at most {most}{where}."
                 )
 
     def run(self) -> Estimate:
@@ -63,33 +70,39 @@ class Search:
             self._drop_idle_factors,
             self._temper,
             self._add_evident_factors,
-            self._follow_residuals,
-            self._try_more_factors,
-            self._try_fewer_factors,
+            self._reshape_noise,
+            self._add_a_factor,
+            self._add_splines,
+            self._drop_a_factor,
         )
-        while self.steps < 10 * self.max_steps and any(move() for move in moves):
+        self._add_evident_factors()
+        while any(move() for move in moves) and self.steps < SEARCH_MODELS * self.max_steps:
             pass
-        finished = self.steps < 10 * self.max_steps
-        self.best = self._climb(self.best.problem, self._turned(), FINE, self.max_steps, False)
+        finished, state = self.steps < SEARCH_MODELS * self.max_steps, self._turned()
+        tolerance = FINE * len(state.coordinates)
+        self.best = climb(self.best.problem, state, tolerance, self.max_steps, adapt=False)
+        self.steps += self.best.steps
         self.converged = finished and self.best.converged
         return self.best
 
-    def _climb(
-        self,
-        problem: Problem,
-        state: State,
-        tolerance: float = ROUGH,
-        most: int = TRIAL_STEPS,
-        adapt: bool = True,
-    ) -> Estimate:
-        found = climb(
-            problem, state, tolerance * len(state.coordinates), min(most, self.max_steps), adapt
-        )
+    def _climb(self, problem: Problem, state: State) -> Estimate:
+        steps = min(TRIAL_STEPS, self.max_steps)
+        found = climb(problem, state, ROUGH * len(state.coordinates), steps)
         self.steps += max(found.steps, 1)
         self._tried.add(state.columns)
         return found
 
+    def _try_rank(self, state: State) -> bool:
+        return state.columns not in self._tried and self._accept(self._climb(self.best.problem, state))
+
+    def _accept(self, trial: Estimate) -> bool:
+        better = trial.advantage(self.best) > 0
+        if better:
+            self.best = trial
+        return better
+
     def _turned(self) -> State:
+        """Return the best state, with factors for which the blocks of information are best."""
         state = self.best.state
         for level in self.fewest:
             state = with_factors(state, level, present_factors(self.best, level).coordinates)
@@ -108,20 +121,23 @@ class Search:
         added = False
         for level, fewest in self.fewest.items():
             missing, present = missing_factors(self.best, level), present_factors(self.best, level)
-            evident = (missing.merits > SURELY_NEEDED) & (missing.shares > NEGLIGIBLE)
+            evident = (missing.merits > EVIDENT) & (missing.sizes > 1)
+            # While a large factor is missing, uneven times make it show in many small ones.
+            evident &= missing.merits > missing.merits[:1] / 20
             rank = len(present.merits)
-            count = max(int(evident.cumprod().sum()), fewest - rank)
-            count = min(count, self._most(level) - rank)
+            count = min(max(int(evident.cumprod().sum()), fewest - rank), self._most(level) - rank)
             state = extended(self.best.state, level, present, missing, count)
-            if count > 0 and state.columns not in self._tried:
+            if rank < fewest:
                 self.best, added = self._climb(self.best.problem, state), True
+            elif count > 0:
+                added |= self._try_rank(state)
         return added
 
     def _drop_idle_factors(self) -> bool:
         state = self.best.state
         for level, fewest in self.fewest.items():
             present = present_factors(self.best, level)
-            kept = (present.merits > SURELY_NOT) & (present.shares > NEGLIGIBLE / 4)
+            kept = (present.merits > IDLE) & (present.sizes > 0.25)
             kept[:fewest] = True
             state = with_factors(state, level, present.coordinates[kept])
         if state.columns == self.best.state.columns:
@@ -129,88 +145,88 @@ class Search:
         self.best = self._climb(self.best.problem, state)
         return True
 
-    def _accept(self, trial: Estimate) -> bool:
-        better = trial.advantage(self.best) > 0
-        if better:
-            self.best = trial
-        return better
-
-    def _try_more_factors(self) -> bool:
+    def _add_a_factor(self) -> bool:
         for level in self.fewest:
             missing, present = missing_factors(self.best, level), present_factors(self.best, level)
-            if len(present.merits) >= self._most(level) or not len(missing.shares):
-                continue
-            state = extended(self.best.state, level, present, missing, 1)
-            if state.columns not in self._tried and missing.shares[0] > NEGLIGIBLE:
-                if self._accept(self._climb(self.best.problem, state)):
-                    return True
+            room = len(present.merits) < self._most(level) and missing.sizes[:1].sum() > 1
+            if room and self._try_rank(extended(self.best.state, level, present, missing, 1)):
+                return True
         return False
 
-    def _try_fewer_factors(self) -> bool:
+    def _drop_a_factor(self) -> bool:
         for level, fewest in self.fewest.items():
             present = present_factors(self.best, level)
-            if len(present.merits) <= fewest or present.merits[-1] > SURELY_KEPT:
-                continue
-            state = with_factors(self.best.state, level, present.coordinates[:-1])
-            if state.columns not in self._tried:
-                if self._accept(self._climb(self.best.problem, state)):
-                    return True
+            doubtful = len(present.merits) > fewest and present.merits[-1] < INDISPENSABLE
+            if doubtful and self._try_rank(with_factors(self.best.state, level, present.coordinates[:-1])):
+                return True
         return False
 
     def _temper(self) -> bool:
-        """Discount the likelihood if the curves are further from Gaussian than was assumed."""
-        state, dispersion = self._turned(), self.best.dispersion()
-        if self._temperings >= 4 or abs(np.log(dispersion / state.dispersion)) < 0.25:
+        """Discount the likelihood by as much as the curves are further from Gaussian."""
+        dispersion = self.best.kurtosis
+        close = abs(np.log(dispersion / self.best.state.dispersion)) < 0.25
+        if close or self._temperings == MOST_TEMPERINGS:
             return False
         self._temperings += 1
         self._tried.clear()
-        self.best = self._climb(self.best.problem, state._replace(dispersion=dispersion))
+        self.best = self._climb(self.best.problem, self._turned()._replace(dispersion=dispersion))
         return True
 
-    def _follow_residuals(self) -> bool:
-        problem = self.best.problem
-        residuals = [Residuals(self.best, number) for number in range(len(problem.variables))]
-        for position, own in enumerate(residuals):
-            size = own.variable.basis.size
-            if (position, size) not in self._refused_splines:
-                if (wanted := own.wanted_splines()) > size:
-                    if self._try_splines(position, wanted):
-                        return True
-                    self._refused_splines.add((position, size))
-        if self._noise_steps >= MOST_NOISE_STEPS:
+    def residuals(self) -> list[Residuals]:
+        """Return the best model's residuals in each variable."""
+        if not self._residuals or self._residuals[0].estimate is not self.best:
+            count = len(self.best.problem.variables)
+            self._residuals = [Residuals(self.best, position) for position in range(count)]
+        return self._residuals
+
+    def _add_splines(self) -> bool:
+        for position, own in enumerate(self.residuals()):
+            key = position, own.variable.basis.size
+            if key not in self._refused_splines and (wanted := wanted_splines(own)) > key[1]:
+                if self._try_splines(position, wanted):
+                    return True
+                self._refused_splines.add(key)
+        return False
+
+    def _reshape_noise(self) -> bool:
+        problem, columns = self.best.problem, self.best.state.columns
+        if columns in self._refused_noise:
             return False
-        proposals = [own.reshaped_noise() for own in residuals]
-        variables = [
+        variables = tuple(
             new if gain > SETTLED_NOISE else old
-            for old, (new, gain) in zip(problem.variables, proposals, strict=True)
-        ]
-        if tuple(variables) == problem.variables:
-            return False
-        self._noise_steps += 1
-        self._tried.clear()
-        self.best = self._climb(problem.with_variables(variables), self._turned())
-        return True
+            for old, (new, gain) in zip(problem.variables, map(reshaped_noise, self.residuals()), strict=True)
+        )
+        if variables != problem.variables:
+            if self._accept(self._climb(problem.with_variables(variables), self._turned())):
+                self._tried = {columns}
+                return True
+        self._refused_noise.add(columns)
+        return False
 
     def _try_splines(self, position: int, size: int) -> bool:
-        problem, state = self.best.problem, self._turned()
-        variables, rows = list(problem.variables), problem.statistics.rows[position]
+        before, tried, state = self.best, self._tried, self._turned()
+        variables, rows = list(before.problem.variables), before.problem.statistics.rows[position]
         variables[position], transfer = variables[position].resized(size)
-        transfer = np.linalg.solve(harmonics(size), transfer @ problem.harmonics[rows, rows])
+        transfer = np.linalg.solve(harmonics(size), transfer @ before.problem.harmonics[rows, rows])
 
-        def spliced(old: np.ndarray, new: np.ndarray) -> np.ndarray:
+        def spliced(old: FloatArray, new: FloatArray) -> FloatArray:
             return np.hstack([old[:, : rows.start], new, old[:, rows.stop :]])
 
         state = state._replace(
             coordinates=spliced(state.coordinates, state.coordinates[:, rows] @ transfer.T),
             priors=spliced(state.priors, np.tile(first_variances(size), (4, 1))),
         )
-        before, tried = self.best, set(self._tried)
-        self._tried.clear()
-        self.best = self._climb(problem.with_variables(variables), state)
+        self._tried = set()
+        self.best = self._climb(before.problem.with_variables(variables), state)
         # The detail may belong to a factor that the old splines could not hold.
-        self._add_evident_factors()
-        explained = before.state.noise[position] - self.best.state.noise[position]
-        if self.best.advantage(before) > CLEAR and explained > NEGLIGIBLE / 10:
+        if not self._add_evident_factors() and self.best.advantage(before) < CLEAR_GAIN:
+            self._add_a_factor()
+        old, new = before.state.noise[position], self.best.state.noise[position]
+        count = before.problem.statistics.counts[:, position].sum()
+        error = old * (1 - before.posterior.residual_df[position] / count)
+        material = old - new > max(MATERIAL_SHARE * error, NEGLIGIBLE)
+        if material and self.best.advantage(before) > CLEAR_GAIN:
+            self._refused_noise.clear()
             return True
         self.best, self._tried = before, tried
         return False

@@ -15,7 +15,6 @@ from fdabridge.spaces import BSpline
 from fdabridge.spaces.spectrum import penalty_spectrum
 
 PENALTY = 3
-FOLLOW = 0.5
 # The degree of the Bernstein polynomial that smooths the warp.
 WARP_DEGREE = 12
 WARP_POINTS = np.linspace(0, 1, 201)
@@ -29,7 +28,7 @@ def time_warp(observations: Observations, domain: tuple[float, float]) -> FloatA
     """Return the times that correspond to `WARP_POINTS`."""
     times = np.linspace(*domain, 1025)
     counts = np.histogram(observations.times, 1024, domain, weights=observations.per_time)[0]
-    shares = FOLLOW * np.append(0, counts.cumsum()) / counts.sum() + (1 - FOLLOW) * np.linspace(0, 1, len(times))
+    shares = (np.append(0, counts.cumsum()) / counts.sum() + np.linspace(0, 1, len(times))) / 2
     return _BERNSTEIN @ np.interp(np.linspace(0, 1, WARP_DEGREE + 1), shares, times)
 
 

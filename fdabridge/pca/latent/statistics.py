@@ -88,12 +88,16 @@ class Sharing:
 
     def __init__(self, pattern: IntArray) -> None:
         self.pattern, self.counts = pattern, np.bincount(pattern).astype(float)
+        self._commonest = self.counts.argmax()
+        self._others = np.flatnonzero(pattern != self._commonest)
 
     def apply(self, matrices: FloatArray, vectors: FloatArray) -> FloatArray:
         """Multiply each unit's vector by its pattern's matrix."""
-        if len(matrices) == 1:
-            return vectors @ matrices[0].T
-        return np.einsum("ijk,ik->ij", self.spread(matrices), vectors)
+        if len(matrices) == len(vectors):
+            return np.einsum("ijk,ik->ij", matrices, vectors)
+        products, others = vectors @ matrices[self._commonest].T, self._others
+        products[others] = np.einsum("ijk,ik->ij", matrices[self.pattern[others]], vectors[others])
+        return products
 
     def spread(self, shared: FloatArray) -> FloatArray:
         """Give each unit its pattern's entry. Patterns are numbered in order of appearance."""
