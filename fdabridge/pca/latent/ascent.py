@@ -27,8 +27,8 @@ from fdabridge.pca.latent.problem import Problem, State
 # For values of variance 1. Less noise than this is lost to rounding in the sufficient statistics.
 SMALLEST_NOISE = 1e-8
 MEMORY = 8
-LENIENCY = 0
-CAP = 2
+# The log prior odds of one more factor: real curves have no last one, and a weak one does no harm.
+FACTOR_ODDS = 3.0
 MOST_RESTRICTED = 0.6
 EXPANSIONS = 10
 MOST_HALVINGS = 10
@@ -67,7 +67,7 @@ class Estimate:
             pairs = (curvatures + curvatures.T)[level, level]
             cost -= np.triu(np.log((1 + pairs.clip(min=0)) / (2 * np.pi)), 1).sum() / 2
             cost -= _log_rotations(len(pairs))
-        cost -= LENIENCY * (state.columns.between + state.columns.within)
+        cost -= FACTOR_ODDS * (state.columns.between + state.columns.within)
         return float(cost + sum(one.noise_cost for one in self.problem.variables))
 
     def advantage(self, other: "Estimate") -> float:
@@ -127,7 +127,12 @@ def _as_state(vector: FloatArray, like: State) -> State:
 
 
 def _update_priors(
-    problem: Problem, state: State, posterior: Posterior, blocks: FloatArray, gradient: FloatArray, damped: bool
+    problem: Problem,
+    state: State,
+    posterior: Posterior,
+    blocks: FloatArray,
+    gradient: FloatArray,
+    damped: bool,
 ) -> tuple[State, float]:
     """Return better priors, and by how many degrees of freedom they change a function at most."""
     # To second order, a factor could shrink to nothing at little cost. It cannot, so hold its size.
@@ -187,7 +192,7 @@ def climb(
         squares = np.maximum(posterior.residual_squares.sum(axis=0), 1e-12)
         free = np.maximum(posterior.residual_df, 1e-6)
         used = np.vecdot(covariance, blocks).sum(axis=0) @ statistics.membership
-        restricted = np.minimum(used * min(state.dispersion, CAP), free * MOST_RESTRICTED)
+        restricted = np.minimum(used * min(state.dispersion, 2), free * MOST_RESTRICTED)
         # This curvature makes the plain step the fixed point: squares over degrees of freedom.
         log_ratio = np.log(squares / (free - restricted)) + 1e-12
         noise_information = (free - restricted) / 2 * np.expm1(log_ratio) / log_ratio

@@ -94,7 +94,9 @@ def refit(decomposition: Decomposition, data: Any) -> Decomposition:
         functions[:, part.rows] /= scale
         observations = Observations.of(inside(own, part.basis), level, scale)
         shape = part.noise.log_variance.coefs[0] - 2 * np.log(scale)
-        variables.append(Variable(observations, time_warp(observations, part.basis.domain), part.basis, shape, 0))
+        variables.append(
+            Variable(observations, time_warp(observations, part.basis.domain), part.basis, shape, 0)
+        )
     problem = Problem(variables, None, None)
     coordinates, columns = (
         np.linalg.solve(problem.harmonics, functions.T).T,
@@ -181,7 +183,9 @@ def _stored(
         tail = bands.tail_df(*bands.distances(posterior, position))
         residuals = Residuals(estimate, position)
         inner, last = map(bands.calibration, residuals.held_out_errors(tail))
-        noise.append(Noise(curve, (-np.inf, np.inf), residuals.correlated_share(), tail, inner, last))
+        noise.append(
+            Noise(curve, (-np.inf, np.inf), residuals.correlated_share(), tail, inner, last)
+        )
     mean, shifts, between, within = (
         template.with_rows(functions[kind], labels=None) if len(functions[kind]) else None
         for kind in columns.kinds

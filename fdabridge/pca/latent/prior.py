@@ -18,7 +18,7 @@ from fdabridge._utils.checks import FloatArray, frozen
 
 # For values of variance 1.
 TOTAL_VARIANCES = np.geomspace(1e-4, 4, 8)
-SMOOTHNESSES = np.array([1.0, 2.0, 4.0, 8.0])
+SMOOTHNESSES = np.array([1.5, 3.0, 6.0, 12.0])
 RANGE_COUNT = 11
 SMALLEST_VARIANCE = 1e-13
 

@@ -81,8 +81,14 @@ class Residuals:
         The second array is for the last value of each curve, and the first for the rest.
         """
         curves, places, last = self.observations.some_entries(HELD_OUT_VALUES)
-        residuals, leverages = (self.observations.entries(one, curves, places) for one in (self.values, self.leverages))
+        residuals, leverages = (
+            self.observations.entries(one, curves, places) for one in (self.values, self.leverages)
+        )
         errors = np.abs(residuals) / np.sqrt(np.maximum(1 - leverages, 1e-9))
-        squares, counts = (one[self.curves[curves]] for one in bands.distances(self.posterior, self.position))
-        errors = bands.normal_deviates(errors, tail_df, (squares - errors**2).clip(min=0), counts - 1)
+        squares, counts = (
+            one[self.curves[curves]] for one in bands.distances(self.posterior, self.position)
+        )
+        errors = bands.normal_deviates(
+            errors, tail_df, (squares - errors**2).clip(min=0), counts - 1
+        )
         return errors[~last], errors[last & (counts > 1)]

@@ -93,7 +93,9 @@ class Search:
         return found
 
     def _try_rank(self, state: State) -> bool:
-        return state.columns not in self._tried and self._accept(self._climb(self.best.problem, state))
+        return state.columns not in self._tried and self._accept(
+            self._climb(self.best.problem, state)
+        )
 
     def _accept(self, trial: Estimate) -> bool:
         better = trial.advantage(self.best) > 0
@@ -157,7 +159,9 @@ class Search:
         for level, fewest in self.fewest.items():
             present = present_factors(self.best, level)
             doubtful = len(present.merits) > fewest and present.merits[-1] < INDISPENSABLE
-            if doubtful and self._try_rank(with_factors(self.best.state, level, present.coordinates[:-1])):
+            if doubtful and self._try_rank(
+                with_factors(self.best.state, level, present.coordinates[:-1])
+            ):
                 return True
         return False
 
@@ -194,7 +198,9 @@ class Search:
             return False
         variables = tuple(
             new if gain > SETTLED_NOISE else old
-            for old, (new, gain) in zip(problem.variables, map(reshaped_noise, self.residuals()), strict=True)
+            for old, (new, gain) in zip(
+                problem.variables, map(reshaped_noise, self.residuals()), strict=True
+            )
         )
         if variables != problem.variables:
             if self._accept(self._climb(problem.with_variables(variables), self._turned())):
