@@ -157,6 +157,11 @@ def test_noise_is_found_in_a_large_basis_but_not_assumed_in_a_small_one():
     assert fb.fpca(fb.FunctionalData(coefs, fb.Fourier((0, 1), 31)), lam="loo").n_components == 3
 
 
+def test_an_early_minimum_does_not_end_the_search():
+    coefs = np.random.default_rng(0).normal(size=(200, 41)) * np.repeat([1, 0.01], [30, 11])
+    assert fb.fpca(fb.FunctionalData(coefs, fb.Fourier((0, 1), 41)), lam=[0]).n_components == 30
+
+
 def test_a_large_search_finds_the_minimum_of_all_candidates():
     data = design("plain", 300, 220)[0]
     fit, lams = fb.fpca(data, 4, lam="loo"), default_lambdas(data.space, 2)
@@ -170,6 +175,8 @@ def test_each_variable_gets_its_own_lambda():
     fit = fb.fpca(data, lam="loo")
     assert fit.lam["smooth"] > 10 * fit.lam["rough"]
     assert {name: search.best for name, search in fit.search.items()} == fit.lam
+    # Each was last searched with the other at its best.
+    assert fit.search["smooth"].errors.min() == pytest.approx(fit.search["rough"].errors.min())
     mixed = fb.fpca(data, 3, lam={"smooth": [1e-6, 1e3], "rough": 0})
     assert (dict(mixed.lam), list(mixed.search)) == ({"smooth": 1e-6, "rough": 0}, ["smooth"])
 

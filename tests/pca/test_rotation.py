@@ -50,6 +50,15 @@ def test_nothing_turns_where_nothing_is_gained():
         assert_array_equal(varimax_rotation(values), np.eye(values.shape[1]))
 
 
+def test_the_least_gain_is_in_the_units_of_the_criterion():
+    values = 3 * random_components(5, 1)
+    once = varimax_rotation(values, max_sweeps=1)
+    first, second = (np.var(v**2, axis=0, ddof=1).sum() for v in (values, values @ once))
+    assert second - first < first
+    assert_array_equal(varimax_rotation(values, min_gain=1.001 * (second - first)), once)
+    assert not np.allclose(varimax_rotation(values, min_gain=0.999 * (second - first)), once)
+
+
 @pytest.mark.live_r
 def test_order_and_signs_are_those_of_varmx(rscript, tmp_path):
     samples = [random_components(2 + seed % 6, seed) for seed in range(60)]

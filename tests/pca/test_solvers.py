@@ -63,10 +63,10 @@ def test_a_solver_that_cannot_serve_gives_way():
         fb.fpca(data, solver="arpack")
 
 
-def test_a_component_in_one_curve_that_the_start_skips_is_found():
-    values = np.zeros((640, 60))
-    values[:, :50], values[1, 50:] = rough_curves(640, 50)[0], 100
-    data = fb.FunctionalData(values, np.arange(60))
+def test_a_component_in_curves_that_the_start_skips_is_found():
+    values = np.zeros((640, 200))
+    values[3:, :190], values[1:3, 190:] = rough_curves(637, 190)[0], [[100], [-100]]
+    data = fb.FunctionalData(values, np.arange(200))
     assert_close(fb.fpca(data, 2, solver="lanczos").scores, fb.fpca(data, 2, solver="svd").scores)
 
 
