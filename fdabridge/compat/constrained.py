@@ -16,10 +16,10 @@ from fdabridge.data import FunctionalData
 from fdabridge.linalg.roots import dense
 from fdabridge.r.results.constrained import MonFd, PosFd
 from fdabridge.smoothing import SmoothResult
+from fdabridge.smoothing.batches import Coordinates
 from fdabridge.smoothing.constrained import fit_shaped, shaped_curves
 from fdabridge.smoothing.exp_integral import Exp, ExpIntegral, exp_derivative, exp_integral
 from fdabridge.smoothing.fit import checked
-from fdabridge.smoothing.own_points import Coordinates
 from fdabridge.spaces import IntervalSpace
 from fdabridge.spaces.axis import as_points
 from fdabridge.spaces.operators import as_operator

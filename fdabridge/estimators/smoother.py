@@ -11,7 +11,7 @@ from fdabridge.estimators.inputs import read_input
 from fdabridge.smoothing import SmoothResult, smooth
 from fdabridge.smoothing.constrained import shaped_curves
 from fdabridge.smoothing.fit import Weights
-from fdabridge.spaces import IntervalSpace, PenaltyLike
+from fdabridge.spaces import BSpline, IntervalSpace, PenaltyLike
 
 
 class Smoother(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
@@ -140,6 +140,7 @@ class Smoother(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # 
         result = self._smooth(X, self.lam_, reset=False)
         if result.latent is None or result.data.space == self.space_:
             return result.data
+        assert isinstance(self.space_, BSpline)
         curves = shaped_curves(result.latent, result.intercepts, result.slopes, self.space_)
         return curves.replace(names=result.data.names)
 

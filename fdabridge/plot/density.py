@@ -101,7 +101,7 @@ def _mark_runs(
         before = up[after[edge] - 1]
         return before + shares[edge] * (up[after[edge]] - before)
 
-    def tally(heights: NDArray[np.float32]) -> NDArray[np.intp]:
+    def tally(heights: NDArray[np.floating]) -> NDArray[np.intp]:
         # fmax sends both ends of a gap to row 0, where they cancel.
         pixels = np.minimum(np.fmax(heights, 0), rows - 1).astype(np.intp)
         return np.bincount(pixels + offsets, minlength=len(inks) * rows)

@@ -128,7 +128,7 @@ def _repeated_curves(
         for panel, subject in zip(row, chosen, strict=True):
             x, members = positions(panel.xaxis, clock, points), np.flatnonzero(owners == subject)
             panel.plot(x, fit.between.mean.variable(variable)(points)[0], color=MUTED, **_MEAN)
-            for position, colour in zip(members, colours(len(members)), strict=True):
+            for position, colour in zip(members.tolist(), colours(len(members)), strict=True):
                 seen = observed(sample, position, variable)
                 draw_observed(
                     panel, positions(panel.xaxis, clock, seen.points), seen.values, colour

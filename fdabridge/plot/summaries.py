@@ -103,8 +103,8 @@ def scores(
     if len(levels) > 1 and (data is not None or np.ndim(labels)):
         raise ValueError("With two levels, choose one for this: fit.between_ or fit.within_.")
     # A level that has only one component shows it against the curves' positions.
-    tables = [
-        np.column_stack([own.scores, np.arange(len(own.scores))])
+    tables: list[FloatArray] = [
+        np.column_stack([own.scores, np.arange(len(own.scores), dtype=float)])
         if title and own.n_components == 1
         else _two_scores(own, which, data)
         for title, own in levels

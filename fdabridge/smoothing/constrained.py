@@ -88,7 +88,7 @@ class Path:
                 at += direction
         for stride in (STEPS_A_DECADE // 2, STEPS_A_DECADE // 4):
             near = np.clip([best, best - stride, best + stride], 0, len(lams) - 1)
-            best = min(near, key=lambda at: self.error(lams[at]))
+            best = min(near.tolist(), key=lambda at: self.error(lams[at]))
 
 
 def _settle(sample: ShapedSample) -> tuple[float, LambdaSearch | None]:

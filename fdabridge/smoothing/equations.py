@@ -1,28 +1,23 @@
 """The normal equations (AᵀWA + λP)c = AᵀWy of many curves, each with its own A or W.
 
-The dense form works in the penalty's orthonormal functions, where P is diagonal, so that a huge
-lambda does no harm. The banded form works in B-splines, and is many times faster where it is safe.
+They are solved in the penalty's orthonormal functions, where P is diagonal, so that a huge
+lambda does no harm.
 
 With M the inverse of the matrix, the error of a fit has the covariance σ²·MAᵀWAM + λτ²·λMPM, for
 noise of variance σ² and curves whose penalised coordinates have the variance τ². `Gains` holds
 the largest variance that each term gives at some points.
 """
 
-from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
-from scipy import sparse
 
 from fdabridge._utils.checks import EPSILON, FloatArray, IntArray, Matrix
+from fdabridge.smoothing.gaps import CurveFits
 from fdabridge.smoothing.search import Terms
 
 # Two refinements converge while the squared condition number is below this.
 LARGEST_SQUARED_CONDITION = 1e12
-# A banded factor with no smaller pivot than this, relative to the diagonal, keeps half its digits.
-SMALLEST_PIVOT = 1e-7
-# The relative change of lambda by which λMPM = −λ dM/dλ is found.
-LAMBDA_STEP = 1e-3
 
 
 class Batch(NamedTuple):
@@ -49,7 +44,8 @@ class Batch(NamedTuple):
 
     def weighted_designs(self) -> tuple[FloatArray, IntArray, Matrix]:
         """Return the distinct matrices √W·A, and which of them each curve has."""
-        first = which = np.arange(len(self.weights))
+        first: IntArray = np.arange(len(self.weights))
+        which = first
         if self.design.ndim == 2:
             own = np.ascontiguousarray(self.weights)
             keys = own.view(np.dtype((np.void, own.strides[0])))[:, 0]
@@ -62,6 +58,16 @@ class Gains(NamedTuple):
 
     noise: FloatArray
     bias: FloatArray
+
+
+class Equations(Protocol):
+    """The factorised equations of a batch."""
+
+    @property
+    def df(self) -> FloatArray: ...
+    def penalty_gradient(self, coefs: FloatArray) -> FloatArray: ...
+    def solve(self, right: FloatArray) -> FloatArray: ...
+    def gains(self, probes: FloatArray) -> Gains: ...
 
 
 def balanced(products: FloatArray, diagonal: FloatArray) -> tuple[FloatArray, FloatArray]:
@@ -86,7 +92,7 @@ def spectral_terms(batch: Batch, roughness: FloatArray, lams: FloatArray, pivot:
     # Both AᵀWA and P are diagonal in these directions: 1 − rough, and rough / pivot.
     inverse = np.linalg.inv(np.linalg.cholesky(matrices)) * scales[:, None, :]
     rough, rotations = np.linalg.eigh((inverse * (pivot * roughness)) @ inverse.mT)
-    n_free = np.count_nonzero(roughness == 0)
+    n_free = int(np.count_nonzero(roughness == 0))
     rough = np.maximum(rough, EPSILON**2)
     rough[:, :n_free] = 0.0
     frames = designs @ (inverse.mT @ rotations)
@@ -105,13 +111,13 @@ def spectral_terms(batch: Batch, roughness: FloatArray, lams: FloatArray, pivot:
     penalised = present & (rough > 0)
     with np.errstate(divide="ignore"):
         log_det = repeats[penalised] @ np.log(shrinkage[penalised])
-    count = np.count_nonzero(batch.weights)
+    count = int(np.count_nonzero(batch.weights))
     return Terms(
         errors=outside + np.tensordot(squares, shrinkage**2),
         penalised=outside + np.tensordot(squares, shrinkage),
         freedom=count - repeats.sum() + np.tensordot(repeats, shrinkage),
         log_det=log_det,
-        count=count,
+        observations=count,
         contrasts=count - n_free * len(values),
     )
 
@@ -127,10 +133,10 @@ def terms_of_fit(batch: Batch, coefs: FloatArray, roughness: FloatArray, lam: fl
     log_det += np.linalg.slogdet(matrices[:, free][:, :, free]).logabsdet.sum()
     log_det -= np.linalg.slogdet(matrices).logabsdet.sum()
     df = np.vdot(np.linalg.inv(matrices) * scales[:, :, None] * scales[:, None, :], products)
-    errors, count = np.vdot(batch.weights, batch.values**2), np.count_nonzero(batch.weights)
+    errors, count = np.vdot(batch.weights, batch.values**2), int(np.count_nonzero(batch.weights))
     penalised = errors + lam * (coefs**2 @ roughness).sum()
     each = np.array([[errors], [penalised], [count - df], [log_det]])
-    return Terms(*each, count=count, contrasts=count - free.sum() * len(coefs))
+    return Terms._make([*each, count, count - free.sum() * len(coefs)])
 
 
 class DenseEquations:
@@ -164,84 +170,35 @@ class DenseEquations:
         return Gains(noise.max(axis=1)[self._which], bias.max(axis=1)[self._which])
 
 
-def band_of(matrix: FloatArray, width: int) -> FloatArray:
-    """Return the (size, width) array whose row j holds the entries j, j + 1, ... of column j."""
-    return np.column_stack([np.pad(np.diagonal(matrix, k), (0, k)) for k in range(width)])
+def describe_fits(
+    batch: Batch,
+    equations: Equations,
+    coefs: FloatArray,
+    residuals: FloatArray,
+    probes: FloatArray,
+) -> CurveFits:
+    """Return the record of fits that have been found."""
+    squares, gains = (batch.weights > 0) * residuals**2, equations.gains(probes)
+    return CurveFits(
+        coefs=coefs,
+        errors=squares.sum(axis=1),
+        weighted_errors=np.vecdot(batch.weights, squares),
+        penalties=np.vecdot(coefs, equations.penalty_gradient(coefs)),
+        counts=np.count_nonzero(batch.weights, axis=1),
+        total_weights=batch.weights.sum(axis=1),
+        df=equations.df,
+        noise_gains=gains.noise,
+        bias_gains=gains.bias,
+    )
 
 
-def band_products(design: FloatArray, width: int) -> Matrix:
-    """Return the band of the outer product of each row of a design: (size × width, points)."""
-    padded = np.pad(design.T, ((0, width), (0, 0)))
-    band = np.stack([design.T * padded[k : k + design.shape[1]] for k in range(width)], axis=1)
-    return sparse.csr_array(band.reshape(-1, len(design)))
-
-
-class BandedEquations:
-    """The equations factorised as LDLᵀ. Curves lie on the last axis, so each step serves them all.
-
-    ``products`` is the (size, width, curves) band of AᵀWA, and ``penalty`` the matrix λP.
-    """
-
-    def __init__(self, products: FloatArray, penalty: FloatArray) -> None:
-        size, width, count = products.shape
-        self._products, self._penalty = products, penalty
-        band = np.zeros((size + width, width, count))
-        np.add(products, band_of(penalty, width)[:, :, None], out=band[:size])
-        diagonal = band[:size, 0].copy()
-        with np.errstate(divide="ignore", invalid="ignore"):
-            for j in range(size):
-                multipliers = band[j, 1:] / band[j, 0]
-                for k in range(1, width):
-                    band[j + k, : width - k] -= band[j, k] * multipliers[k - 1 :]
-                band[j, 1:] = multipliers
-        self._pivots, self._lower = band[:size, 0], band[:size, 1:]
-        #: Whether each curve's factor can be trusted.
-        self.sound = (self._pivots > SMALLEST_PIVOT * diagonal).all(axis=0)
-
-    def log_det(self) -> float:
-        """Return the sum of the log determinants."""
-        return float(np.log(self._pivots).sum())
-
-    def penalty_gradient(self, coefs: FloatArray) -> FloatArray:
-        """Return λPc."""
-        return coefs @ self._penalty
-
-    def solve(self, right: FloatArray) -> FloatArray:
-        """Solve each curve's equations for its row."""
-        size, reach, count = self._lower.shape
-        found = np.zeros((size + reach, count))
-        found[:size] = right.T
-        for j in range(size):
-            found[j + 1 : j + 1 + reach] -= self._lower[j] * found[j]
-        found[:size] /= self._pivots
-        for j in reversed(range(size)):
-            found[j] -= np.einsum("kc,kc->c", self._lower[j], found[j + 1 : j + 1 + reach])
-        return np.ascontiguousarray(found[:size].T)
-
-    @cached_property
-    def _inverse(self) -> FloatArray:
-        """The inverse's band by Takahashi's recurrence, doubled off the diagonal."""
-        size, reach, count = self._lower.shape
-        # Row j holds the entries j − reach to j + reach, so a square on the diagonal is a slant.
-        rows = np.zeros((size + reach, 2 * reach + 1, count))
-        flat, length = rows.reshape(-1, count), 2 * reach
-        for j in reversed(range(size)):
-            start = (j + 1) * (length + 1) + reach - 1
-            square = flat[start : start + reach * length].reshape(reach, length, count)
-            row = -np.einsum("lc,lkc->kc", self._lower[j], square[:, 1 : reach + 1])
-            rows[j, reach + 1 :] = square[:, 0] = row
-            rows[j, reach] = 1 / self._pivots[j] - np.einsum("kc,kc->c", self._lower[j], row)
-        return rows[:size, reach:] * np.r_[1, [2] * reach][:, None]
-
-    @property
-    def df(self) -> FloatArray:
-        """The trace of each hat matrix."""
-        return np.einsum("jkc,jkc->c", self._inverse, self._products)
-
-    def gains(self, probes: FloatArray) -> Gains:
-        """Return the gains at the points that have this design."""
-        stiffer = BandedEquations(self._products, self._penalty * (1 + LAMBDA_STEP))
-        outer = band_products(probes, self._products.shape[1])
-        total, less = (outer.T @ e._inverse.reshape(outer.shape[0], -1) for e in (self, stiffer))
-        bias = (total - less) / LAMBDA_STEP
-        return Gains((total - bias).max(axis=0), bias.max(axis=0))
+def solve_refined(
+    batch: Batch, equations: Equations, refinements: int
+) -> tuple[FloatArray, FloatArray]:
+    """Return coefficients and residuals. Refinement wins back the digits that squaring costs."""
+    coefs = equations.solve(batch.project(batch.values))
+    residuals = batch.values - batch.fitted(coefs)
+    for _ in range(refinements):
+        coefs += equations.solve(batch.project(residuals) - equations.penalty_gradient(coefs))
+        residuals = batch.values - batch.fitted(coefs)
+    return coefs, residuals

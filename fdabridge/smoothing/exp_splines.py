@@ -34,7 +34,7 @@ def _first_space(basis: IntervalSpace) -> BSpline:
 
 def _knot_windows(space: BSpline) -> FloatArray:
     """Return the knots under each B-spline."""
-    return sliding_window_view(np.pad(space.breaks(), space.degree, "edge"), space.order + 1)
+    return sliding_window_view(np.pad(space.breaks(), space.order - 1, "edge"), space.order + 1)
 
 
 def _positive_splines(latent: FunctionalData, space: BSpline) -> tuple[FloatArray, FloatArray]:

@@ -1,6 +1,6 @@
 """The refusal of curves that a fit would have to invent across a gap."""
 
-from functools import partial
+import operator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -76,9 +76,9 @@ def spread_of(data: FunctionalData | IrregularData, basis: IntervalSpace) -> Spr
         seen = ~np.isnan(block)
         return np.stack([seen.sum(axis=0), np.sum((block - centre) ** power, axis=0, where=seen)])
 
-    counts, totals = reduce_rows(partial(sums, 0.0, 1), np.add, data.coefs)
+    counts, totals = reduce_rows(lambda block: sums(0.0, 1, block), operator.add, data.coefs)
     means = totals / np.maximum(counts, 1)
-    squares = reduce_rows(partial(sums, means, 2), np.add, data.coefs)[1].sum()
+    squares = reduce_rows(lambda block: sums(means, 2, block), operator.add, data.coefs)[1].sum()
     trend = counts @ (means - totals.sum() / counts.sum()) ** 2
     freedom = max(counts.sum() - np.count_nonzero(counts), 1)
     return Spread(squares / freedom, (squares + trend) / counts.sum())

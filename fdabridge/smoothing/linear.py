@@ -12,15 +12,16 @@ from fdabridge._utils.threads import single_threaded
 from fdabridge.data import FunctionalData
 from fdabridge.data.irregular import IrregularData
 from fdabridge.data.labels import describe_curve
+from fdabridge.smoothing.batches import Coordinates
 from fdabridge.smoothing.gaps import CurveFits, require_certain
-from fdabridge.smoothing.own_points import Coordinates, OwnGaps, OwnPoints, OwnTimes
+from fdabridge.smoothing.own_points import OwnGaps, OwnPoints, OwnTimes
 from fdabridge.smoothing.result import SmoothResult
 from fdabridge.smoothing.search import LambdaSearch, Terms, criterion_values, descend
 from fdabridge.smoothing.shared_points import SharedPoints, underdetermined
 from fdabridge.spaces import IntervalSpace, PenaltyLike
 
 # Beyond this many gapped curves, a search sets out from the best lambda of a pilot sample.
-MOST_SEARCHED_WHOLE, PILOT_CURVES = 500, 100
+MOST_SEARCHED_WHOLE, PILOT_CURVES = 200, 50
 SUMMARY_ROWS = 1024
 
 
@@ -136,19 +137,19 @@ def _smooth_shared(request: Request, variables: Sequence[FunctionalData]) -> Smo
 def _search_own(request: Request, problems: Sequence[OwnPoints]) -> LambdaSearch:
     criterion, count = request.criterion, len(request.data)
     lams = problems[0].candidates() if request.lams is None else np.atleast_1d(request.lams)
-    banded = [problem for problem in problems if isinstance(problem, OwnGaps) and problem.banded]
-    if not (banded and count > MOST_SEARCHED_WHOLE and lams.all()):
+    quick = [problem for problem in problems if isinstance(problem, OwnGaps) and problem.shortcut]
+    if not (quick and count > MOST_SEARCHED_WHOLE and lams.all()):
         terms = [problem.terms(lams) for problem in problems]
         return LambdaSearch(lams, criterion_values(criterion, terms), criterion)
 
     def errors_at(some: FloatArray) -> FloatArray:
-        terms = [problem.terms_at(some, with_df=criterion == "GCV") for problem in banded]
+        terms = [problem.terms_at(some, with_df=criterion == "GCV") for problem in quick]
         return criterion_values(criterion, terms)
 
     if request.lams is not None:
         few = np.array_split(lams, -(-len(lams) // 4))
         return LambdaSearch(lams, np.concatenate([errors_at(some) for some in few]), criterion)
-    pilot = [problem.terms(lams, step=count // PILOT_CURVES) for problem in banded]
+    pilot = [problem.terms(lams, step=count // PILOT_CURVES) for problem in quick]
     return descend(errors_at, lams, int(criterion_values(criterion, pilot).argmin()), criterion)
 
 

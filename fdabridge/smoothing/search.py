@@ -10,6 +10,7 @@ The second is least where the restricted likelihood is greatest (Wahba, 1985). E
 noise variance of its own in it, so the variables' units do not matter.
 """
 
+import operator
 from collections.abc import Callable, Sequence
 from functools import reduce
 from typing import Any, NamedTuple
@@ -72,13 +73,13 @@ class Terms(NamedTuple):
     #: log det⁺(I − H).
     log_det: FloatArray
     #: n.
-    count: float
+    observations: float
     #: n − m.
     contrasts: float
 
     def plus(self, other: "Terms") -> "Terms":
         """Return the terms of both sets of curves together."""
-        return Terms(*(np.add(ours, theirs) for ours, theirs in zip(self, other, strict=True)))
+        return Terms._make(map(operator.add, self, other))
 
 
 def criterion_values(criterion: str, variables: Sequence[Terms]) -> FloatArray:
@@ -86,8 +87,8 @@ def criterion_values(criterion: str, variables: Sequence[Terms]) -> FloatArray:
     total = reduce(Terms.plus, variables)
     with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
         if criterion == "GCV":
-            usable = total.freedom > 1e-9 * total.count
-            values = np.where(usable, total.count * total.errors / total.freedom**2, np.inf)
+            usable = total.freedom > 1e-9 * total.observations
+            values = np.where(usable, total.observations * total.errors / total.freedom**2, np.inf)
         else:
             # A variable that every lambda fits exactly has no say.
             noisy = [terms for terms in variables if terms.penalised.any()]
@@ -103,11 +104,11 @@ def descend(
     known: dict[int, float] = {}
     best, stride = start, 2
     while {max(best - 1, 0), best, min(best + 1, len(lams) - 1)} - known.keys():
-        near = np.clip(best + np.array([-stride, -1, 0, 1, stride]), 0, len(lams) - 1)
-        new = sorted(set(near.tolist()) - known.keys())
-        known.update(zip(new, errors_at(lams[new]), strict=True))
+        near = np.clip(best + np.array([-1, -0.5, 0, 0.5, 1]) * stride, 0, len(lams) - 1)
+        new = sorted(set(near.astype(int).tolist()) - known.keys())
+        known.update(zip(new, errors_at(lams[new]) if new else (), strict=True))
         best = min(known, key=known.__getitem__)
-        stride = 2 * stride if best in (min(known), max(known)) else max(stride // 2, 2)
+        stride = 4 * stride if best in (min(known), max(known)) else max(stride // 4, 2)
     tried = sorted(known)
     return LambdaSearch(lams[tried], np.array([known[at] for at in tried]), criterion)
 

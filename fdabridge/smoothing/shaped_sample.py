@@ -12,12 +12,12 @@ from fdabridge._utils.threads import parallel_map
 from fdabridge.data import FunctionalData
 from fdabridge.data.irregular import IrregularData
 from fdabridge.data.labels import describe_curve
-from fdabridge.smoothing.equations import DenseEquations, terms_of_fit
+from fdabridge.smoothing.batches import Coordinates, Observations, like_subjects
+from fdabridge.smoothing.equations import DenseEquations, describe_fits, terms_of_fit
 from fdabridge.smoothing.exp_integral import Exp, ExpIntegral
 from fdabridge.smoothing.gaps import CurveFits, probe_points
 from fdabridge.smoothing.linear import Request
 from fdabridge.smoothing.newton import Minimum, Problem, minimise
-from fdabridge.smoothing.own_points import Coordinates, Observations, describe_fits, like_subjects
 from fdabridge.smoothing.search import (
     Terms,
 )
@@ -160,7 +160,7 @@ class ShapedSample:
         if not sound.all():
             curve = describe_curve(int(sound.argmin()), self.request.data.labels)
             raise underdetermined(
-                self.request.basis, self.roughness.any(), f"the points of {curve}"
+                self.request.basis, bool(self.roughness.any()), f"the points of {curve}"
             )
         rough = (self.roughness > 0) & information.any(axis=0)
         return information.mean(axis=0)[rough] / self.roughness[rough]

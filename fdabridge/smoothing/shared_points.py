@@ -57,7 +57,7 @@ class SharedPoints:
         self.design = dense(basis.design(points))
         self.root_weights = None if weights is None else np.sqrt(weights)
         weighted = self.design if weights is None else self.design * np.sqrt(weights)[:, None]
-        self.count = len(weighted) if weights is None else np.count_nonzero(weights)
+        self.count = len(weighted) if weights is None else int(np.count_nonzero(weights))
         free, rough = np.eye(basis.size), np.empty((basis.size, 0))
         spectrum = None if penalty is None else penalty_spectrum(basis, penalty)
         if spectrum is not None:
@@ -140,7 +140,7 @@ class SharedPoints:
             penalised=summary.outside.sum() + shrinkage @ squares,
             freedom=len(table) * self.freedom(lams),
             log_det=len(table) * log_det,
-            count=len(table) * self.count,
+            observations=len(table) * self.count,
             contrasts=len(table) * (self.count - self.n_free),
         )
 

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 
@@ -148,34 +150,62 @@ def test_children_do_not_shrink_and_one_curve_is_not_interpolated():
 
 
 @pytest.fixture
-def banded(monkeypatch):
+def shortcuts(monkeypatch):
     """Make nine curves take the route of thousands."""
-    monkeypatch.setattr(own_points, "FEWEST_BANDED", 2)
+    monkeypatch.setattr(own_points, "FEWEST_FOR_SHORTCUT", 2)
     monkeypatch.setattr(linear, "MOST_SEARCHED_WHOLE", 2)
     monkeypatch.setattr(linear, "PILOT_CURVES", 1)
 
 
+WAVES = fb.Fourier((0, 1), 11)
+SHORTCUTS = {
+    "banded": (BASIS, None),
+    "banded, own weights": (BASIS, WEIGHTS),
+    "imputed": (WAVES, None),
+    "imputed, weights": (WAVES, WEIGHTS[0]),
+}
+
+
 @pytest.mark.parametrize("lam", [0, 1e-4, 1.0, 1e12])
-@pytest.mark.parametrize("case", ["own weights", "gaps"])
-def test_banded_fits_are_the_dense_ones(case, lam, request):
-    values, weights = CASES[case]
-    data = fb.FunctionalData(values + 1e3, POINTS)
-    expected = fb.smooth(data, BASIS, lam, weights=weights)
-    request.getfixturevalue("banded")
-    found = fb.smooth(data, BASIS, lam, weights=weights)
-    assert_close(found.data.coefs - 1e3, expected.data.coefs - 1e3)
+@pytest.mark.parametrize("case", SHORTCUTS)
+def test_shortcuts_give_the_same_fits(case, lam, request):
+    basis, weights = SHORTCUTS[case]
+    data = fb.FunctionalData(np.vstack([GAPPED[:8], VALUES[8:]]) + 1e3, POINTS)
+    expected = fb.smooth(data, basis, lam, weights=weights)
+    request.getfixturevalue("shortcuts")
+    found = fb.smooth(data, basis, lam, weights=weights)
+    assert_close(found.data(POINTS) - 1e3, expected.data(POINTS) - 1e3)
     assert_close(found.df, expected.df, 1e-8)
     assert_close(found.gcv, expected.gcv, 1e-8)
 
 
+@pytest.mark.parametrize("case", SHORTCUTS)
+@pytest.mark.parametrize("seen", [34, 20, 0])
+def test_shortcuts_refuse_with_the_same_figures(case, seen, request):
+    basis, weights = SHORTCUTS[case]
+    values = 5 + (VALUES - 5) / 50 + np.sin(2 * np.pi * POINTS) * np.linspace(1, 1.3, 9)[:, None]
+    values[2, seen:] = np.nan
+
+    def refusal():
+        with pytest.raises(ValueError, match="curve 2") as caught:
+            fb.smooth(fb.FunctionalData(values, POINTS), basis, 1e-6, weights=weights)
+        return [float(number) for number in re.findall(r"\d+\.?\d*", str(caught.value))]
+
+    expected = refusal()
+    request.getfixturevalue("shortcuts")
+    assert refusal() == pytest.approx(expected, rel=0.02)
+
+
 @pytest.mark.parametrize("lam", ["reml", "gcv", [1e-6, 1e-4, 1e-2, 1, 1e9]])
 @pytest.mark.parametrize("noise", [1, 1e-6])
-def test_a_search_from_a_pilot_ends_at_the_best_of_all(lam, noise, request):
-    signal = fb.smooth(fb.FunctionalData(VALUES, POINTS), BASIS).data(POINTS)
+@pytest.mark.parametrize("case", ["banded, own weights", "imputed, weights"])
+def test_a_search_from_a_pilot_ends_at_the_best_of_all(case, lam, noise, request):
+    basis, weights = SHORTCUTS[case]
+    signal = fb.smooth(fb.FunctionalData(VALUES, POINTS), basis).data(POINTS)
     data = fb.FunctionalData(signal + noise * (GAPPED - signal), POINTS)
-    whole = fb.smooth(data, BASIS, lam, weights=WEIGHTS).search
-    request.getfixturevalue("banded")
-    search = fb.smooth(data, BASIS, lam, weights=WEIGHTS).search
+    whole = fb.smooth(data, basis, lam, weights=weights).search
+    request.getfixturevalue("shortcuts")
+    search = fb.smooth(data, basis, lam, weights=weights).search
     assert search.best == whole.best
     assert len(search.lams) <= max(5, len(whole.lams) / 3)
     np.testing.assert_allclose(search.errors, whole.errors[np.isin(whole.lams, search.lams)], 1e-5)
