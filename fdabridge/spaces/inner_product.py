@@ -26,22 +26,17 @@ from fdabridge.spaces.spectrum import LARGEST_CACHED_SIZE
 
 
 def metric_for(
-    space: Space,
+    space: DirectSum,
     lam: float | Mapping[str, float] = 0.0,
     penalty: PenaltyLike | Mapping[str, PenaltyLike] = 2,
-    components_space: Space | None = None,
+    components_space: DirectSum | None = None,
     variable_weights: FloatArray | None = None,
 ) -> Metric:
-    """Return the metric for curves in a space, with components there or in another.
+    """Return the metric for `FunctionalData.rows`, with components in their space or in another.
 
-    In a direct sum, ``lam`` and ``penalty`` may be given for each variable by name.
+    ``lam`` and ``penalty`` may be given for each variable by name.
     """
     target = space if components_space is None else components_space
-    if not isinstance(space, DirectSum):
-        assert not (isinstance(lam, Mapping) or isinstance(penalty, Mapping))
-        return _one_variable(space, target, lam, penalty)
-    if not isinstance(target, DirectSum):
-        target = space.with_parts([target] * len(space.parts))
     lams = for_each_variable(lam, space.names, "lam")
     penalties = for_each_variable(penalty, space.names, "penalty")
     parts = list(map(_one_variable, space.parts, target.parts, lams, penalties))

@@ -85,3 +85,11 @@ def test_partial_fit_solves_with_the_options_that_it_had():
         pca.fit(data[:3])
     with pytest.raises(NotFittedError):
         pca.transform(data)
+
+
+def test_a_fitted_estimator_shows_its_table_in_a_notebook():
+    pca = fb.FPCA(2)
+    assert "eigenvalue" not in pca._repr_mimebundle_()["text/html"]
+    pca.fit(rough_curves(20, 9)[0])
+    assert f"{pca.explained_variance_[1]:.6g}" in pca._repr_mimebundle_()["text/html"]
+    assert_close(pca.mean_.coefs[0], rough_curves(20, 9)[0].mean(axis=0))

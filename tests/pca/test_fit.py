@@ -172,3 +172,20 @@ def test_a_penalty_matrix_is_refused_for_points_that_have_been_sorted():
         assert_close(fb.fpca(curves, 2, components_basis=basis).scores, fb.fpca(data, 2).scores)
     options = {"lam": 1, "penalty": matrix, "components_basis": fb.BSpline((0, 1), 9)}
     assert_close(fb.fpca(backwards, 2, **options).scores, fb.fpca(data, 2, **options).scores)
+
+
+@pytest.mark.parametrize(
+    ("data", "n_components", "message"),
+    [
+        (fb.IrregularData([1, 2], [0, 1], [3, 4]), 1, "SparseFPCA"),
+        (np.eye(3), 1, "needs FunctionalData"),
+        (fb.FunctionalData(np.empty((0, 3)), range(3)), 1, "no curves"),
+        (fb.FunctionalData(np.eye(3), range(3)), 1.0, "unclear"),
+        (fb.FunctionalData(np.ones((3, 3)), range(3)), 1, "identical"),
+        (fb.FunctionalData(np.outer(range(4), [1, 2, 3]), range(3)), 2, "rank 1"),
+        (fb.FunctionalData(1e200 * np.eye(3), range(3)), 1, "Rescale"),
+    ],
+)
+def test_curves_without_such_components(data, n_components, message):
+    with pytest.raises(ValueError, match=message):
+        fb.fpca(data, n_components)

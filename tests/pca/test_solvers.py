@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 import fdabridge as fb
 from fdabridge._utils.threads import parallel_map, single_threaded, usable_cores
-from fdabridge.data.moments import Moments
+from fdabridge.data.moments import Moments, mean_of_present
 from fdabridge.linalg.krylov import leading_eigenvectors
 from fdabridge.linalg.roots import scaled_condition, solve_upper
 from fdabridge.pca.dense.fit import SOLVERS, choose_solvers
@@ -101,6 +101,8 @@ def test_moments_keep_their_digits_under_any_mean(level):
     assert_close(Moments.of(values, "scatter").spread, scatter, 1e-12)
     assert_close(Moments.of(values, "diagonal").spread, scatter.diagonal(), 1e-12)
     assert_close(Moments.of(values, "mean").mean, level + (values - level).mean(axis=0), 1e-12)
+    values[1:, 0] = np.nan
+    assert_close(mean_of_present(values), np.nanmean(values, axis=0), 1e-12)
 
 
 @pytest.mark.parametrize("size", [5, 150])
