@@ -145,6 +145,7 @@ def test_many_components_do_not_flatten_the_leading_ones():
     data = fb.FunctionalData(values, np.arange(200))
     fit = fb.fpca(data, lam="loo")
     assert fit.n_components > 20
+    assert "capped" in fit.search.criterion
     np.testing.assert_allclose(fit.eigenvalues[:3], fb.fpca(data, 3).eigenvalues, rtol=0.1)
 
 

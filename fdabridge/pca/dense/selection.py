@@ -107,6 +107,8 @@ class _Path:
             in_basis = not any(part.nodal for part in curves.space.parts)
             if in_basis and curves.space.size - count < FEWEST_FOR_NOISE:
                 count = most
+        if search.best == self.largest < self.lams.max():
+            search = search.replace(criterion=f"{search.criterion} (λ capped by the first PCs)")
         return truncation.among(best.eigenvalues[:count], best.eigenvalues.sum()), search
 
     def _lambda(self, position: int) -> Lambda:
