@@ -107,8 +107,9 @@ def descend(
         near = np.clip(best + np.array([-1, -0.5, 0, 0.5, 1]) * stride, 0, len(lams) - 1)
         new = sorted(set(near.astype(int).tolist()) - known.keys())
         known.update(zip(new, errors_at(lams[new]) if new else (), strict=True))
-        best = min(known, key=known.__getitem__)
-        stride = 4 * stride if best in (min(known), max(known)) else max(stride // 4, 2)
+        last, best = best, min(known, key=known.__getitem__)
+        still_falling = best != last and best in (min(known), max(known))
+        stride = 4 * stride if still_falling else max(stride // 4, 2)
     tried = sorted(known)
     return LambdaSearch(lams[tried], np.array([known[at] for at in tried]), criterion)
 

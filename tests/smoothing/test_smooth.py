@@ -181,7 +181,8 @@ def test_shortcuts_give_the_same_fits(case, lam, request):
 
 @pytest.mark.parametrize("case", SHORTCUTS)
 @pytest.mark.parametrize("seen", [34, 20, 0])
-def test_shortcuts_refuse_with_the_same_figures(case, seen, request):
+def test_shortcuts_refuse_with_the_same_figures(case, seen, request, monkeypatch):
+    monkeypatch.setattr(own_points, "probe_points", lambda points, basis: points)
     basis, weights = SHORTCUTS[case]
     values = 5 + (VALUES - 5) / 50 + np.sin(2 * np.pi * POINTS) * np.linspace(1, 1.3, 9)[:, None]
     values[2, seen:] = np.nan
@@ -193,7 +194,7 @@ def test_shortcuts_refuse_with_the_same_figures(case, seen, request):
 
     expected = refusal()
     request.getfixturevalue("shortcuts")
-    assert refusal() == pytest.approx(expected, rel=0.02)
+    assert refusal() == pytest.approx(expected, rel=0.01)
 
 
 @pytest.mark.parametrize("lam", ["reml", "gcv", [1e-6, 1e-4, 1e-2, 1, 1e9]])
