@@ -15,7 +15,7 @@ from fdabridge.interop.inputs import read_curves
 from fdabridge.spaces import Grid
 
 
-def read_input(estimator: Any, X: Any, reset: bool, layout: str | None = "rows") -> Any:
+def read_input(estimator: Any, X: Any, reset: bool) -> Any:
     """Return curves, sharing an array's memory. As in R, a bare array lies on the points 1 to M."""
     if isinstance(getattr(X, "data", None), FunctionalData):
         # The result of smoothing or registration stands for its curves.

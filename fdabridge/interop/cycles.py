@@ -20,7 +20,7 @@ def unwrapped(points: Points, start: Any, codes: IntArray, curves: IntArray) -> 
     """
     values, cycle = points.values, points.cycle
     clock = isinstance(values[0], datetime.time)
-    if not (points.temporal or (values % 1).any()) and 0 <= values.min() <= values.max() <= 24:
+    if not points.temporal and np.isin(values, range(25)).all():
         cycle = 12 if (values.min(), values.max()) == (1, 12) else 24
     if not cycle:
         if start is not None:

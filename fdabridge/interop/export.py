@@ -9,11 +9,10 @@ from fdabridge.data import FunctionalData
 from fdabridge.data.combined import CombinedData
 from fdabridge.data.irregular import IrregularData
 from fdabridge.interop.table import LAYOUTS
-from fdabridge.interop.words import CURVE, POINT, VALUE, VARIABLE
+from fdabridge.interop.words import CURVE, POINT, SURFACE_AXES, VALUE, VARIABLE
 from fdabridge.spaces import Basis, DirectSum, Grid, ProductGrid
 
 Sample = FunctionalData | IrregularData | CombinedData
-SURFACE_AXES = [f"{POINT} 1", f"{POINT} 2"]
 
 
 def on_grid(data: FunctionalData, points: Any = None) -> tuple[FunctionalData, list[Grid]]:

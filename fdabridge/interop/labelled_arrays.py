@@ -6,10 +6,18 @@ import numpy as np
 
 from fdabridge.data import FunctionalData, Names
 from fdabridge.interop.advice import as_list
-from fdabridge.interop.export import SURFACE_AXES, on_grid, variable_names
+from fdabridge.interop.export import on_grid, variable_names
 from fdabridge.interop.points import read_points
 from fdabridge.interop.sides import Side, orientation
-from fdabridge.interop.words import CURVE, POINT, VARIABLE, names_axis, names_curves, own_name
+from fdabridge.interop.words import (
+    CURVE,
+    POINT,
+    SURFACE_AXES,
+    VARIABLE,
+    names_axis,
+    names_curves,
+    own_name,
+)
 from fdabridge.spaces import Grid, ProductGrid
 
 

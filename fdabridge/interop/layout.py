@@ -13,7 +13,15 @@ from fdabridge.interop.points import is_monotonic, read_points
 from fdabridge.interop.roles import long_choices, long_reading
 from fdabridge.interop.sides import Side, orientation
 from fdabridge.interop.table import Column, Reading, Table, keys
-from fdabridge.interop.words import CURVE, POINT, VARIABLE, is_unnamed, names_axis, names_curves
+from fdabridge.interop.words import (
+    CURVE,
+    POINT,
+    SURFACE_AXES,
+    VARIABLE,
+    is_unnamed,
+    names_axis,
+    names_curves,
+)
 
 # So many cells of the first row tell units from values.
 _UNIT_CELLS = 20
@@ -43,33 +51,32 @@ def choose_reading(table: Table, samples_are_rows: bool = False) -> Reading:
     if layout is None:
         layout = _wide_layout(table, across, first, stubs, series)
         extras = [one for one in stubs if one is not first and not one.is_row_number]
-        if (
-            (layout is None or extras)
-            and options.points is None
-            and (reading := long_reading(table))
-        ):
+        # y1 and y2 may be the variables of a long table, unlike 0.5 and week4.
+        may_be_long = len(series) < 2 or not across.points or (across.affix and not across.named)
+        searched = may_be_long and (layout is None or extras) and options.points is None
+        if searched and (reading := long_reading(table)):
             return reading
-    if layout is None and options.time is not None and not long_choices(table):
-        layout = "columns"
-    if layout is None and samples_are_rows and (across.possible or not long_choices(table, True)):
-        layout = "rows"
+        seems_long = searched and long_choices(table, likely=True)
+        if layout is None and not seems_long:
+            layout = "rows" if samples_are_rows else "columns" if options.time else None
+        if layout is None or seems_long:
+            wide: list[Choice] = [{"layout": "rows"}, {"layout": "columns"}]
+            wide = [] if seems_long else wide if across.possible else wide[::-1]
+            raise UnclearTable(
+                f"The table could be read in more than one way (its columns are {keys(columns)}).",
+                *wide,
+                *(long_choices(table) if searched else ()),
+            )
     if layout == "columns" and samples_are_rows:
         raise UnclearTable(
             "The table seems transposed: its rows are points, and an estimator's are curves.",
             {"layout": "columns"},
             {"layout": "rows"},
         )
-    if layout is None:
-        wide: list[Choice] = [{"layout": "rows"}, {"layout": "columns"}]
-        long = [] if across.possible and len(stubs) < 2 else long_choices(table)
-        raise UnclearTable(
-            f"The table could be read in more than one way (its columns are {keys(columns)}).",
-            *(wide + long if across.possible else long or wide[::-1]),
-        )
     for option in ("time", "value") if layout == "rows" else ("id", "value", "variable"):
         if getattr(options, option) is not None:
             raise ValueError(f'{option}= has no meaning with layout="{layout}".')
-    return _rows(table, stubs, series) if layout == "rows" else _columns(table, first)
+    return _rows(table, stubs, series) if layout == "rows" else _columns(table)
 
 
 def header(table: Table, columns: list[Column]) -> pd.Index:
@@ -92,6 +99,9 @@ def _refuse_units(table: Table) -> None:
 def _stated_layout(table: Table) -> str | None:
     options, roles = table.options, [column.role for column in table.columns[:3]]
     has_id = options.id is not None or CURVE in roles
+    names = [column.key for column in table.columns[1:4]]
+    if names[:2] == SURFACE_AXES and names[2:] not in ([], [f"{POINT} 3"]):
+        return "long"
     if options.value is not None or (has_id and (options.time is not None or POINT in roles)):
         return "long"
     return "rows" if CURVE in roles else "columns" if POINT in roles else None
@@ -139,23 +149,20 @@ def _wide_layout(
         return "rows" if len(options.points) == len(series) else "columns"
     if not across.possible or len(series) < 2:
         # Any first column may then be the points, if all the others are numbers.
-        first = _leading(table, first)
+        first = _leading(table)
         if stubs == [first] and names_curves(first.name) and first.is_unique and not across.vetoed:
             # The header is meant as points, so the reader will say which one is misspelt.
             return "rows" if all(re.search(r"\d", one.key) for one in series) else None
         if not (first.is_unique and _are_curves([c for c in table.columns if c is not first])):
             return None
         return orientation(Side([], None), first.side)
-    if first is None or not (first.is_unique or first.is_numeric):
-        return orientation(across, Side([""] * len(stubs), None))
-    down = Side([""], first.name) if names_curves(first.name) else first.side
-    if first.is_numeric and down.points is None and not down.vetoed:
-        # Ages that end in "100+" may be points, too.
-        return None
-    return orientation(across, down)
+    if first is None or names_curves(first.name):
+        return orientation(across, Side([""] * len(stubs), first and first.name))
+    layout = orientation(across, first.side)
+    return layout if layout == "rows" or first.is_unique else None
 
 
-def _leading(table: Table, first: Column | None) -> Column:
+def _leading(table: Table) -> Column:
     """Return the column that would hold the points if the curves were columns."""
     named = next(dropwhile(lambda one: one.is_row_number, table.columns), table.columns[0])
     if table.columns[0].is_row_number and (names_axis(named.name) or not named.is_numeric):
@@ -206,9 +213,9 @@ def _may_label(column: Column) -> bool:
     return serial or is_unnamed(name) or names_curves(name) or names_axis(name)
 
 
-def _columns(table: Table, first: Column | None) -> Reading:
+def _columns(table: Table) -> Reading:
     options = table.options
-    axis = table.find(options.time)[:1] or [_leading(table, first)]
+    axis = table.find(options.time)[:1] or [_leading(table)]
     column = axis[0]
     stated = options.time is not None or column.role or column.is_index or is_unnamed(column.name)
     if not stated and column.is_numeric and not (names_axis(column.name) and column.key.isalpha()):

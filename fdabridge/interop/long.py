@@ -29,6 +29,8 @@ _LEAST_FILL = 0.1
 def from_long(table: Table, reading: Reading) -> FunctionalData | IrregularData | CombinedData:
     """Return each variable on a grid if all subjects have its points once, else as irregular."""
     values, subjects = table.numbers(reading.value), joint_codes(reading.id)
+    for column, own in zip(reading.value, values.T, strict=True):
+        _require(column, np.isinf(own), "finite value")
     for column in (*reading.id, *reading.variable):
         codes, cells = column.factors
         _require(column, np.asarray(cells.isna() | cells.isin([""]))[codes], "label")
@@ -171,7 +173,7 @@ def _refuse_misspelt_ids(table: Table, reading: Reading) -> None:
         if np.intersect1d(times[codes == at], times[codes == twin]).size:
             continue
         problem = (
-            f"The ids {labels[twin]!a} and {label!a} "
+            f"The ids {labels[twin]!r} and {label!r} "
             f"({table.row(np.argmax(codes == at).item())}) differ only in case, spaces or Unicode "
             "form. If they are one subject, spell them alike."
         )

@@ -9,8 +9,17 @@ import pandas as pd
 
 from fdabridge._utils.checks import IntArray
 from fdabridge.interop.advice import Choice
+from fdabridge.interop.sides import is_cycle_of
 from fdabridge.interop.table import Column, Reading, Table
-from fdabridge.interop.words import CURVE, POINT, VARIABLE, is_unnamed, names_axis, names_curves
+from fdabridge.interop.words import (
+    CURVE,
+    POINT,
+    SURFACE_AXES,
+    VARIABLE,
+    is_unnamed,
+    names_axis,
+    names_curves,
+)
 
 # Pairs of columns are searched only in tables up to this wide; wider ones need id= and time=.
 _MOST_COLUMNS = 60
@@ -59,7 +68,7 @@ def _stated(table: Table) -> tuple[Reading, list[Column]]:
     def own(role: str, *words: str) -> list[Column]:
         return [one for one in free if (one.role == role if marked else one.key in (role, *words))]
 
-    identity, time = given[0] or own(CURVE), given[1] or own(POINT, f"{POINT} 1", f"{POINT} 2")
+    identity, time = given[0] or own(CURVE), given[1] or own(POINT, *SURFACE_AXES)
     # melt calls the old header "variable" even if it held the points.
     variable = given[3] or [one for one in own(VARIABLE) if time or not one.side.possible]
     free = [column for column in free if column not in (*identity, *time, *variable)]
@@ -77,7 +86,7 @@ def _pairs(stated: Reading, free: list[Column]) -> list[Pair]:
         for one in sorted(
             sides, key=lambda c: (names_curves(c.name), not c.is_numeric, -c.position)
         )
-        if not one.is_unique and (sides[one].whole or not (sides[one].points or one.is_numeric))
+        if not one.is_unique and (one.side.whole or one.side.temporal or not one.is_numeric)
     }
     times = [[one] for one, side in sides.items() if side.points and (side.named or not side.affix)]
     times += [[one] for one in sides if one.key == VARIABLE and [one] not in times]
@@ -147,6 +156,7 @@ def _only_pair(stated: Reading, free: list[Column]) -> Pair | None:
         identity, time = pair.id[0], pair.time[0]
         rival = not names_axis(time.name) and any(names_axis(one.name) for one in pair.varying)
         other_id = names_axis(identity.name) or any(names_curves(c.name) for c in pair.varying)
+        other_id |= pair.pattern == Pattern.SHARED and is_cycle_of(identity.side, time.side)
         # The levels of a factor, such as workers 1 to 6, are points only if something says so.
         side = time.side
         factor = not (time.is_numeric or side.named or side.temporal or time.key == VARIABLE)
@@ -158,7 +168,9 @@ def _only_pair(stated: Reading, free: list[Column]) -> Pair | None:
         allowed = [pair for pair in rivals if not is_vetoed(pair)]
         if len(allowed) == 1:
             identity, time = allowed[0].id[0], allowed[0].time[0]
-            labels = stated.id or not identity.is_numeric or names_curves(identity.name)
+            labels = (
+                stated.id or identity.side.vetoed or not identity.side.points or identity.side.affix
+            )
             # Numbers that repeat by chance are not ids, and any column may be out of order.
             clear = (labels and (stated.time or time.side.temporal)) or pattern < Pattern.LOOSE
             if clear and (len(rivals) == 1 or (labels and pattern == Pattern.SHARED)):
@@ -210,7 +222,11 @@ def long_choices(table: Table, likely: bool = False) -> list[Choice]:
 
 
 def _is_grouped(pair: Pair) -> bool:
-    return pair.pattern < Pattern.LOOSE and len(pair.id[0].cells) > 2 * len(pair.id[0].factors[1])
+    """Tell whether the rows come subject by subject or on a grid, as chance would not have it."""
+    codes, ids = pair.id[0].factors
+    runs = pair.pattern == Pattern.RISING and (np.diff(codes) >= 0).all()
+    many = len(codes) >= 2 * len(ids) > 2 and not pair.time[0].is_unique
+    return bool(many and (runs or pair.pattern == Pattern.SHARED))
 
 
 def _fills_a_surface(pair: Pair, second: Column) -> bool:

@@ -28,45 +28,63 @@ class Side:
         self.possible = points is not None and not self.vetoed
         self.named = self.possible and (names_axis(name) or names_axis(self.affix))
         numbers = points.values if points and not points.temporal else np.array([np.nan])
+        numbers = np.where(np.isinf(numbers), np.nan, numbers)
         steps = np.diff(numbers)
+        #: Whether labels that we cannot read may be points: ages such as "100+", or "Mon", "Tue".
+        self.unread = not (points or self.vetoed) and (
+            names_axis(name)
+            or 2 * sum(str(x)[:1].isdigit() for x in labels[:99]) > min(self.count, 99)
+        )
         self.counts = bool(numbers[0] in (0, 1) and (steps == 1).all())
-        self.whole = not (numbers % 1).any()
+        self.whole = bool((numbers == np.trunc(numbers)).all())
         regular = len(steps) > 1 and steps[0] != 1 and not np.ptp(steps)
         #: Whether nobody would number subjects so: dates, fractions, 400, 402, 404 or 0, 3, 12.
         self.measured = self.possible and (
             not self.whole or (not (self.counts or self.affix) and (regular or numbers.min() <= 0))
         )
-        years = self.whole and numbers.min() >= 1700 and numbers.max() <= 2100
-        self.calendar = self.temporal or names_calendar(name) or years
+        self.years = self.whole and numbers.min() >= 1700 and numbers.max() <= 2100
+        self.calendar = self.temporal or names_calendar(name) or self.years
         if self.affix == "X" and not self.counts:
             self.affix = ""
-        #: Whether they may only number the curves, as boy01 and a default index do.
+        #: Whether they may only number the curves, as boy01, an index and unsorted ids do.
         self.numbering = not (self.named or self.measured) and (
-            bool(self.affix) or (self.counts and is_unnamed(name))
+            bool(self.affix)
+            or (self.counts and is_unnamed(name))
+            or (self.whole and is_unnamed(name) and not is_monotonic(numbers))
         )
+
+
+def is_cycle_of(side: Side, other: Side) -> bool:
+    """Tell whether two sides are like hours and days, which are curves either way round."""
+    return (
+        side.possible
+        and other.possible
+        and side.counts
+        and side.count in _CYCLES
+        and other.calendar
+    )
 
 
 def orientation(across: Side, down: Side) -> str | None:
     """Return "rows" or "columns" if only the header or only the first column can be the points."""
     if down.name == POINT and down.possible:
         return "columns"
-    if across.possible and down.possible:
-        for side, other in ((across, down), (down, across)):
-            # Hours by days and months by years are curves either way round.
-            if side.calendar and other.counts and other.count in _CYCLES:
-                return None
-        if down.calendar and across.counts and across.affix in ("", "X", "V"):
-            return None
+    bare_count = across.possible and across.counts and across.affix in ("", "X", "V")
+    if is_cycle_of(across, down) or is_cycle_of(down, across):
+        return None
+    months = across.years and down.count in (7, 12) and is_unnamed(down.name) and not down.points
+    if down.unread or months or (down.possible and down.calendar and bare_count):
+        return None
     if across.possible and (not down.possible or down.numbering):
         labelled = down.vetoed or (across.affix in "XVxv" and (down.affix or not down.points))
         plain = not (across.affix or down.possible) or (down.affix and not across.affix)
         if across.named or across.measured or plain or (labelled and down.count):
             return "rows"
-    if (down.named or down.measured) and (not across.possible or across.numbering):
-        in_order = down.temporal or (down.points and is_monotonic(down.points.values))
-        unopposed = not across.possible or bool(across.affix)
-        if (in_order or (down.named and unopposed)) and (
-            unopposed or down.named or is_unnamed(down.name)
-        ):
-            return "columns"
-    return None
+    if not (down.named or down.measured) or (across.possible and not across.numbering):
+        return None
+    # Sorted numbers beside V1, V2 may as well be a response by which the rows were sorted.
+    confirmed = down.named or down.temporal or is_unnamed(down.name)
+    in_order = down.temporal or (down.points and is_monotonic(down.points.values))
+    if across.possible:
+        return "columns" if confirmed and in_order else None
+    return "columns" if in_order or down.named else None

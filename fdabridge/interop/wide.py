@@ -71,15 +71,12 @@ def _summarises(values: FloatArray, label: Any) -> bool:
     named = isinstance(label, str) and bool(_SUMMARY.fullmatch(label))
     if len(values) < (3 if named else 6) or not isinstance(label, str):
         return False
-    last, seen = values[-1], np.isfinite(values[-1])
-    with np.errstate(all="ignore"):
-        total = values[:-1].sum(axis=0)
-        for at in np.flatnonzero(np.isnan(total)):
-            total[at] = np.nansum(values[:-1, at])
-        guesses = [total, total / (len(values) - 1)][: 1 + named]
-        return bool(last[seen].any()) and any(
-            np.allclose(one[seen], last[seen], 5e-3 if named else 1e-6, 0) for one in guesses
-        )
+    seen = np.isfinite(values[-1])
+    last, total = values[-1, seen], np.nansum(values[:-1], axis=0)[seen]
+    # Rounding, or a row that was deleted later, leaves a total a little off.
+    limits = {1: 0.05, len(values) - 1: 0.002} if named else {1: 1e-6}
+    size = np.linalg.norm(last)
+    return any(np.linalg.norm(total / count - last) < size * at for count, at in limits.items())
 
 
 def _grid(table: Table, labels: pd.Index) -> tuple[Grid, str | None]:
@@ -93,9 +90,12 @@ def _grid(table: Table, labels: pd.Index) -> tuple[Grid, str | None]:
             )
         return Grid(options.points), None
     if points := table.read(labels):
+        if points.affix == "V" and (np.diff(points.values) == 1).all():
+            # These only count the columns of a file with no header, its labels included.
+            return Grid(np.arange(1.0, count + 1)), None
         values = unwrapped(points, options.start, np.arange(count), np.zeros(count, np.intp))
         return Grid(values), points.affix if names_axis(points.affix) else None
-    if any(re.search(r"\d", str(label)) for label in labels):
+    if 2 * sum(bool(re.search(r"\d", str(label))) for label in labels) >= count:
         raise UnclearTable(
             f"{unreadable_points(table, labels)} Or give the points.",
             {"points": range(1, count + 1)},

@@ -5,6 +5,7 @@ from typing import Any
 
 #: What we call the columns of a table where the curves have no words of their own.
 CURVE, POINT, VALUE, VARIABLE = "curve", "point", "value", "variable"
+SURFACE_AXES = [f"{POINT} 1", f"{POINT} 2"]
 #: A header may state its column's role, as in "Dose [point]".
 MARK = re.compile(rf" \[({CURVE}|{POINT}|{VARIABLE})\]$")
 

@@ -134,6 +134,24 @@ UNCLEAR = {
         None,
         None,
     ),
+    "hours by days": (
+        table(
+            "Datum,Stunde,y",
+            np.repeat(["2024-01-01", "2024-01-02", "2024-01-03"], 4),
+            [1, 2, 3, 4] * 3,
+            NOISE[0],
+        ),
+        "more than one way",
+        [(4, 3), (3, 4)],
+    ),
+    "sorted by a response": (table("fat,V1,V2", np.sort(NOISE[0]), *NOISE[1:]), "more than", None),
+    "days in words": ("day,2001,2002\nMon,1,2\nTue,3,5\n", "more than", [(2, 2), (2, 2)]),
+    "numbered flags": (
+        table("id,time,y,out_0,out_1", IDS, [0, 1, 2, 4] * 3, NOISE[0], [0, 1] * 6, [1, 1, 0] * 4),
+        "more than one way",
+        [(3, 4)],
+    ),
+    "infinite": (LONG.replace(",6", ",inf"), "Line 7 has no finite value", [(2,)]),
     "surface": (table("id,x,y,z", IDS, [1, 1, 2, 2] * 3, [3, 5] * 6, NOISE[0]), None, None),
 }
 

@@ -77,6 +77,8 @@ def test_awkward_labels_points_and_names(through, layout, labels):
 
 
 def test_headers_are_marked_only_where_the_table_is_unclear(tmp_path, through):
+    through(curves(IMAGE, sample="Scan"))
+    assert (tmp_path / "a.csv").read_text().startswith("Scan,point 1,point 2,value\n")
     through(fb.datasets.load_growth().height, "long")
     assert (tmp_path / "a.csv").read_text().startswith("Child,Age (years),Height (cm)\n")
     names = fb.Names("Dose", "Age", "Mouse")
@@ -100,6 +102,7 @@ VISITS = fb.IrregularData(list("aabcc"), DAYS[[0, 2, 0, 1, 1]], [1, 2, np.nan, 4
         (curves([1, 2, 4], 2, variables=("value", "error")), "long"),
         (curves([1, 2, 4], 2, variables=("id", "time"), sample="Maus", argument="x"), "long"),
         (curves([1, 2, 4], 2, variables=("hip", "knee"), sample="Maus"), "rows"),
+        (curves([0.5, 2, 4], 2, variables=("value 1", "value 2")), "rows"),
         (curves(IMAGE), None),
         (curves(IMAGE, 2, variables=("red", "=blue"), sample="Scan"), None),
         (VISITS, None),
