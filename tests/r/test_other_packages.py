@@ -248,3 +248,11 @@ def test_an_mfpca_fit_whose_weights_are_unclear_does_not_score(recorded, made):
     tree = changed(to_tree(fit), functions=fb.r.as_fundata(fit.components[:1]), **first)
     with pytest.raises(ValueError, match="does not keep its weights"):
         from_tree(tree).transform(made["curves"]["multiFunData"])
+
+
+def test_an_mfpca_fit_without_names_takes_variables_by_position(made):
+    fit, curves = made["MFPCA"]["plain"], made["curves"]["multiFunData"]
+    functions = fb.r.as_fundata(fit.components)
+    del functions.attributes["names"]
+    unnamed = from_tree(changed(to_tree(fit), functions=functions))
+    assert_close(unnamed.transform(curves), fit.scores, 1e-7)

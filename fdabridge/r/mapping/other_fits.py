@@ -14,6 +14,7 @@ from fdabridge.r.mapping.curves import read_curves
 from fdabridge.r.mapping.dispatch import reads
 from fdabridge.r.mapping.fields import Fields, element, string
 from fdabridge.r.results.fdapace import PaceScoring
+from fdabridge.r.results.mfpca import ProjectionByPosition
 from fdabridge.r.results.refund import RefundScoring, implied_noise
 from fdabridge.r.tree import Value, Vector
 from fdabridge.spaces import Grid
@@ -132,11 +133,10 @@ def read_mfpca_fit(value: Value) -> Decomposition:
     variances = _variances(fields, "values")
     if len(components) != len(variances) or mean.shape != (1, *components.shape[1:]):
         raise fields.error("its $functions, $values and $meanFunction do not fit together")
-    # Only one of the two may have the variables' names.
     named = components.names.variables != tuple(str(n + 1) for n in range(mean.n_variables))
-    mean = components.adopt(mean.coefs, labels=None) if named else mean
+    mean = components.adopt(mean.coefs, labels=None)
     weights = _variable_weights(components)
-    scoring: Scoring = Projection(coefficients=True)
+    scoring: Scoring = (Projection if named else ProjectionByPosition)(coefficients=True)
     if weights is None:
         scoring = Unscorable(
             "MFPCA does not keep its weights, and its functions do not imply them."

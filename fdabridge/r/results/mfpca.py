@@ -1,0 +1,15 @@
+"""Scores on a fit by MFPCA whose variables have no names."""
+
+from typing import Any
+
+from fdabridge.data import FunctionalData
+from fdabridge.pca.scoring import Fit, Projection
+
+
+class ProjectionByPosition(Projection):
+    """Inner products with variables that pair by position, as in R, whatever they are called."""
+
+    def scores(self, fit: Fit, data: Any, **options: Any) -> Any:
+        if isinstance(data, FunctionalData) and data.n_variables == fit.mean.n_variables:
+            data = data.replace(names=fit.mean.names)
+        return super().scores(fit, data, **options)
