@@ -87,8 +87,8 @@ class Path:
                     best = at
                 at += direction
         for stride in (STEPS_A_DECADE // 2, STEPS_A_DECADE // 4):
-            near = np.clip([best, best - stride, best + stride], 0, len(lams) - 1)
-            best = min(near.tolist(), key=lambda at: self.error(lams[at]))
+            near = [best, max(best - stride, 0), min(best + stride, len(lams) - 1)]
+            best = min(near, key=lambda at: self.error(lams[at]))
 
 
 def _settle(sample: ShapedSample) -> tuple[float, LambdaSearch | None]:

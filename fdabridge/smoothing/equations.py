@@ -12,7 +12,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from fdabridge._utils.checks import EPSILON, FloatArray, IntArray, Matrix
+from fdabridge._utils.checks import EPSILON, FloatArray, IntArray
 from fdabridge.smoothing.gaps import CurveFits
 from fdabridge.smoothing.search import Terms
 
@@ -42,7 +42,7 @@ class Batch(NamedTuple):
             return (self.weights * residuals) @ self.design
         return ((self.weights * residuals)[:, None] @ self.design)[:, 0]
 
-    def weighted_designs(self) -> tuple[FloatArray, IntArray, Matrix]:
+    def weighted_designs(self) -> tuple[FloatArray, IntArray]:
         """Return the distinct matrices √W·A, and which of them each curve has."""
         first: IntArray = np.arange(len(self.weights))
         which = first

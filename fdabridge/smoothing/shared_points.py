@@ -79,7 +79,7 @@ class SharedPoints:
             shared = frame.T @ columns
             columns, rough = columns - frame @ shared, rough - unit @ shared
         left, singular, right = np.linalg.svd(columns, full_matrices=False)
-        rank = min(np.count_nonzero(singular > noise), self.count - self.n_free)
+        rank = min(int(np.count_nonzero(singular > noise)), self.count - self.n_free)
         self.determined = self.n_free + rank == basis.size
         #: σ²: the lambdas at which each direction is halved.
         self.halving = singular[:rank] ** 2

@@ -88,3 +88,19 @@ def test_tracts_that_start_late_are_refused_and_short_gaps_are_not(shared_file):
         fb.smooth(fb.FunctionalData(late, range(55)), fb.BSpline((0, 54), 25))
     values = fb.smooth(fb.FunctionalData(short, range(93)), fb.BSpline((0, 92), 25)).data(range(93))
     assert 0.15 < values.min() < values.max() < 0.9
+
+
+@pytest.mark.parametrize("weight", [1e-6, 1e6])
+def test_a_fit_as_certain_as_a_few_measurements_is_kept_whatever_the_weights(weight):
+    t, basis = np.linspace(0, 1, 12), fb.BSpline((0, 1), 6)
+    noise = np.random.default_rng(0).normal(size=(40, 12))
+
+    def smooth(seen):
+        weights = np.full(noise.shape, weight)
+        weights[7, seen:] = 0
+        return fb.smooth(fb.FunctionalData(noise, t), basis, 1e6 * weight, weights=weights)
+
+    # A line through the first n of 12 points has a standard error of 1.5 at the end, or of 7.1.
+    assert smooth(7).df[7] == pytest.approx(2)
+    with pytest.raises(ValueError, match=r"curve 7.*standard error of [67]\."):
+        smooth(3)
