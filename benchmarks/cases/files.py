@@ -68,6 +68,9 @@ def table_cases(folder):
             Peer("bare pandas", partial(pd.read_csv, path), target=0.5),
         ]
         yield Case(f"Read {size} (CSV)", partial(fb.read_csv, path), peers)
+        fb.write_csv(path, data, "long")
+        bare = Peer("bare pandas", partial(pd.read_csv, path), target=0.5)
+        yield Case(f"Read {size} (long CSV)", partial(fb.read_csv, path), [bare])
         long = fb.to_pandas(data, "long")
         pivot = Peer(
             "DataFrame.pivot",
@@ -83,6 +86,7 @@ def start_cases(folder):
     yield Case("import fdabridge", python("-c", "import fdabridge"), [numpy])
     source = folder / "growth.rds"
     fb.write_rds(source, fb.datasets.load_growth().height)
+    yield Case("fdabridge --help", python("-m", "fdabridge", "--help"))
     for line in (["inspect"], ["convert", folder / "growth.csv"], ["fpca", "-o", folder]):
         yield Case(
             f"fdabridge {line[0]}, 93 × 31", python("-m", "fdabridge", line[0], source, *line[1:])

@@ -29,7 +29,8 @@ def run(options: Namespace) -> int:
     if suffix not in (*TEXT, ".rds", ".rdata", ".rda"):
         raise ValueError(f"The output must end in .rds, .RData, .rda or .csv, unlike {output}.")
     keep_input(options, output)
-    names, obj = options.name or [], None
+    names = options.name or []
+    obj: Any
     described = any(getattr(options, name) for name in (*TABLE_OPTIONS, "at", "to"))
     if is_table(options.file) or described or len(names) > 1:
         obj = read_study(options).data

@@ -9,7 +9,6 @@ import fdabridge as fb
 from fdabridge.cli.paths import Entry, children, find, holdings, walk
 from fdabridge.r.files import read_tree
 from fdabridge.r.mapping import from_tree, to_tree
-from fdabridge.r.mapping.dispatch import is_converted
 from fdabridge.r.mapping.state import State
 from fdabridge.r.tree import Vector, character, describe
 
@@ -34,9 +33,10 @@ class StoredFit(NamedTuple):
         return Vector("list", [*tree.values, steps], tree.attributes | {"names": names})
 
 
-def _is_fit(entry: Entry) -> bool:
+def is_fit(entry: Entry) -> bool:
+    """Tell whether an R object is an FPCA of one level or two."""
     with suppress(ValueError):
-        obj = from_tree(entry.value) if is_converted(entry.value) else None
+        obj = from_tree(entry.value) if entry.is_object else None
         return isinstance(obj, fb.Decomposition) or hasattr(obj, "between")
     return False
 
@@ -47,7 +47,7 @@ def read_fit(options: Namespace) -> StoredFit:
         return StoredFit(fb.read_model(options.fit))
     root = Entry("", read_tree(options.fit)[0])
     entry = find(root, options.fit_name, options.fit.stem) if options.fit_name else root
-    found = [entry] if _is_fit(entry) else list(filter(_is_fit, walk(entry)))
+    found = [entry] if is_fit(entry) else list(filter(is_fit, walk(entry)))
     if len(found) > 1:
         raise ValueError(f"Choose a fit with --fit-name. {holdings(found, root)}")
     if not found:

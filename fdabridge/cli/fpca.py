@@ -57,7 +57,7 @@ def _one_level(model: Any, study: Study, options: Namespace) -> dict[str, Any]:
     fit = model.fit(study.data).decomposition_
     if options.varimax:
         model._fit = fit = fit.varimax()
-    sparse = isinstance(model, fb.SparseFPCA)
+    sparse = hasattr(model, "noise_variance_")
     if sparse:
         print(f"Sparse FPCA; the noise variance is {_numbers(model.noise_variance_)}.")
     elif fit.search:

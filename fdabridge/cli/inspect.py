@@ -4,6 +4,7 @@ from argparse import Namespace
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from fdabridge.cli.fits import is_fit
 from fdabridge.cli.options import TABLE_OPTIONS, TEXT_OPTIONS
 from fdabridge.cli.paths import Entry, children, find
 from fdabridge.cli.sources import (
@@ -127,10 +128,15 @@ def _advice(entry: Entry, root: Entry, options: Namespace) -> list[str]:
     if holds_curves(entry):
         several = len(unwrapped(entry)) > 1
         return [command(["fpca", options.file], name=entry.path or None)] * several
+    if is_fit(entry):
+        return [command(["apply", options.file, "NEW_CURVES"], fit_name=entry.path or None)]
     if not may_hold_curves(entry):
         return []
     try:
         lines = _commands(lambda: as_curves(entry, root, options), options, entry.path)
     except ValueError:
         return []
-    return lines if options.all else lines[:2]
+    beside = children(entry.parent) if entry.parent and entry.is_frame else []
+    # A data frame beside curves holds their covariates, as in fda.usc's ldata.
+    most = 0 if any(one.is_object and holds_curves(one) for one in beside) else 2
+    return lines if options.all else lines[:most]

@@ -64,7 +64,8 @@ def write_csv(
     """
     if sep == decimal:
         raise ValueError('The separator cannot be the decimal mark. With decimal=",", use sep=";".')
-    obj, roles = as_pandas(obj), []
+    obj = as_pandas(obj)
+    roles: list[str] = []
     if isinstance(obj, Sample):
         table, roles = _curves(obj, layout, points)
     else:

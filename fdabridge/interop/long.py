@@ -163,7 +163,8 @@ def _refuse_stacking(table: Table, reading: Reading, rows: Any, cells: IntArray)
 
 def _refuse_misspelt_ids(table: Table, reading: Reading) -> None:
     """Refuse ids that differ only in case, spaces or Unicode form, unless they act as two."""
-    column, first = reading.id[0], {}
+    column = reading.id[0]
+    first: dict[str, int] = {}
     codes, labels = column.factors
     for at, label in enumerate(labels if labels.dtype.kind == "O" and not column.role else ()):
         folded = unicodedata.normalize("NFKC", str(label)).casefold().strip()

@@ -197,7 +197,7 @@ def long_choices(table: Table, likely: bool = False) -> list[Choice]:
         named = names_curves(pair.id[0].name) + names_axis(pair.time[0].name)
         points, subjects = len(pair.time[0].factors[1]), len(pair.id[0].factors[1])
         vetoed = names_curves(pair.time[0].name) + names_axis(pair.id[0].name)
-        tiny = points < 3 or 2 * subjects > len(table.frame)
+        tiny = points < 3 or not 2 < 2 * subjects <= len(table.frame)
         return vetoed - named + (pair.pattern > 1), pair.pattern, tiny, -subjects, points
 
     pairs = [

@@ -62,7 +62,8 @@ class Column:
     def __init__(self, table: "Table", position: int, name: Any) -> None:
         mark = MARK.search(name) if isinstance(name, str) else None
         self.table, self.position, self.is_index = table, position, position < 0
-        self.name, self.role = (name[: mark.start()], mark[1]) if mark else (name, None)
+        self.name = name[: mark.start()] if mark else name
+        self.role: str | None = mark[1] if mark else None
         #: How an option names it.
         self.key = "(index)" if name is None else str(self.name) or f"Unnamed: {position}"
 
@@ -175,7 +176,7 @@ class Table:
             return block.to_numpy(np.float64, na_value=np.nan, copy=True)
         matrix = np.empty(block.shape)
         matrix[:, plain] = block.iloc[:, plain].to_numpy(np.float64, na_value=np.nan)
-        for at in np.flatnonzero(~plain):
+        for at in np.flatnonzero(~plain).tolist():
             codes, cells = columns[at].factors
             numbers = [read_number(cell, self.decimal) for cell in cells]
             if None in numbers:

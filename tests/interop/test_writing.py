@@ -8,7 +8,7 @@ import pytest
 
 import fdabridge as fb
 
-RELEASED = Path(__file__).parents[1] / "r" / "released"
+RELEASED = Path(__file__).parents[1] / "released"
 RNG = np.random.default_rng(0)
 DAYS = pd.date_range("2024-01-01", periods=4)
 POINTS = [[0.5, 1.5, 4, 5], [1, 2, 3, 4], [1990, 1991, 1992, 1993], DAYS, DAYS - DAYS[0]]
