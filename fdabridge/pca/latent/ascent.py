@@ -16,6 +16,8 @@ from fdabridge._utils.checks import FloatArray
 from fdabridge.pca.latent.information import information, span_information
 from fdabridge.pca.latent.posterior import Posterior
 from fdabridge.pca.latent.prior import (
+    ANY_SIZE,
+    FACTOR_SIZE,
     cavities,
     choose_variances,
     log_volume,
@@ -140,10 +142,14 @@ def _update_priors(
     blocks /= state.dispersions()[:, None]
     pulls = gradient / state.dispersions() + matvec(blocks, state.coordinates)
     precisions, pulls = cavities(blocks, penalised_inverse(blocks, state.variances()), pulls)
-    priors = state.priors.copy()
+    priors, spreads = state.priors.copy(), problem.spreads(state)
     for prior, kind in zip(priors, state.columns.kinds, strict=True):
-        for rows in problem.statistics.rows if kind.stop > kind.start else ():
-            prior[rows] = choose_variances(precisions[kind, rows], pulls[kind, rows])
+        for rows, spread in zip(problem.statistics.rows, spreads, strict=True):
+            if kind.stop > kind.start:
+                totals = ANY_SIZE if kind.start < state.columns.fixed else FACTOR_SIZE
+                unit = spread if kind.start else 1.0
+                own = precisions[kind, rows] * unit, pulls[kind, rows] * np.sqrt(unit)
+                prior[rows] = unit * choose_variances(*own, totals)
     new = state._replace(priors=np.sqrt(priors * state.priors) if damped else priors)
     before, after = (1 / (1 + precisions * one.variances()) for one in (state, new))
     return new, float(np.abs(after - before).sum(axis=1).max() / len(problem.variables))

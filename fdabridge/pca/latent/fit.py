@@ -110,14 +110,14 @@ def refit(decomposition: Decomposition, data: Any) -> Decomposition:
 
 def choose_model(
     sample: Sample,
-    fewest: Mapping[Level, int],
+    asked: Mapping[Level, int],
     n_basis: int | None,
     max_iter: int,
     groups: IntArray | None = None,
     covariates: FloatArray | None = None,
 ) -> Chosen:
     """Search for the best model with at least so many factors at each level."""
-    max_iter, rank = check_count(max_iter, "max_iter"), max(fewest.values())
+    max_iter, rank = check_count(max_iter, "max_iter"), max(asked.values())
     size = None if n_basis is None else check_count(n_basis, "n_basis", 5)
     with single_threaded():
         prepared = []
@@ -129,7 +129,7 @@ def choose_model(
                     raise
                 raise ValueError(f"In the variable {key!r}: {error}") from None
         variables, levels, scales = zip(*prepared, strict=True)
-        search = Search(Problem(variables, groups, covariates), fewest, max_iter)
+        search = Search(Problem(variables, groups, covariates), asked, max_iter)
         estimate = free_scores(search.run())
     variables = estimate.problem.variables
     bases = [

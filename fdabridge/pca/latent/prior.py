@@ -16,8 +16,10 @@ import numpy as np
 
 from fdabridge._utils.checks import FloatArray, frozen
 
-# For values of variance 1.
-TOTAL_VARIANCES = np.geomspace(1e-4, 4, 8)
+# The total variances, for values of variance 1. A mean may be flat, but a factor's prior must not
+# shrink until it hides the factor.
+ANY_SIZE = tuple(np.geomspace(1e-4, 4, 8))
+FACTOR_SIZE = ANY_SIZE[3:]
 SMOOTHNESSES = np.array([1.5, 3.0, 6.0, 12.0])
 RANGE_COUNT = 11
 SMALLEST_VARIANCE = 1e-13
@@ -29,9 +31,9 @@ def _spectra(size: int, ranges: FloatArray, smoothnesses: FloatArray) -> FloatAr
 
 
 @lru_cache(maxsize=16)
-def _candidates(size: int) -> FloatArray:
+def _candidates(size: int, totals: tuple[float, ...]) -> FloatArray:
     shapes = _spectra(size, np.geomspace(1, 2 * size, RANGE_COUNT), SMOOTHNESSES)
-    variances = np.multiply.outer(TOTAL_VARIANCES, shapes).reshape(-1, size)
+    variances = np.multiply.outer(totals, shapes).reshape(-1, size)
     return frozen(np.log(variances + SMALLEST_VARIANCE))
 
 
@@ -45,9 +47,11 @@ def first_variances(size: int) -> FloatArray:
     return 0.5 * _spectra(size, np.array([max(3.0, size / 4)]), np.array([1.5]))[0]
 
 
-def choose_variances(precisions: FloatArray, pulls: FloatArray) -> FloatArray:
+def choose_variances(
+    precisions: FloatArray, pulls: FloatArray, totals: tuple[float, ...] = ANY_SIZE
+) -> FloatArray:
     """Return the prior that some functions share, from their (functions, harmonics) h and q."""
-    candidates = _candidates(precisions.shape[1])
+    candidates = _candidates(precisions.shape[1], totals)
     precisions = np.maximum(precisions, 1e-9)
     spreads = precisions.astype(np.float32).reshape(-1, 1, candidates.shape[1])
     spreads = spreads * np.exp(candidates, dtype=np.float32)

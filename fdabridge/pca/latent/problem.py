@@ -98,6 +98,15 @@ class Problem:
         """Return the same curves with other splines or noise shapes."""
         return Problem(variables, self.groups, self.covariates)
 
+    def spreads(self, state: State) -> FloatArray:
+        """Return each variable's variance about its mean. It is far below 1 if the mean is steep."""
+        squares = (state.coordinates[state.columns.random] ** 2).sum(axis=0)
+        return state.noise + squares @ self.statistics.membership
+
+    def broad_prior(self, state: State) -> FloatArray:
+        """Return prior variances for a factor that hide nothing."""
+        return self.first_prior * (self.statistics.membership @ self.spreads(state))
+
     def posterior(self, state: State) -> Posterior:
         """Condition on the measurements."""
         functions = self.harmonics @ state.coordinates.T

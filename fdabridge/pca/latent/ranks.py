@@ -17,7 +17,7 @@ Level = Literal["between", "within"]
 #: The place of each level among `Columns.kinds`.
 KINDS = {"between": 2, "within": 3}
 
-#: A share of a variable's variance that is not worth more splines, however certain. Factor number k
+#: A share of a variable's spread that is not worth more splines, however certain. Factor number k
 #: must carry k times as much, which ends the search on curves that have no finite rank.
 NEGLIGIBLE = 2e-5
 
@@ -63,7 +63,10 @@ def _costs(spectrum: FloatArray, reliabilities: FloatArray) -> FloatArray:
 
 def _sizes(estimate: Estimate, factors: FloatArray, before: int) -> FloatArray:
     """Return each factor's largest share of a variable, over the least that its place needs."""
-    shares = (factors**2 @ estimate.problem.statistics.membership).max(axis=1)
+    problem = estimate.problem
+    shares = (factors**2 @ problem.statistics.membership / problem.spreads(estimate.state)).max(
+        axis=1
+    )
     return shares / (NEGLIGIBLE * (before + 1 + np.arange(len(factors))))
 
 
@@ -79,7 +82,7 @@ def missing_factors(estimate: Estimate, level: Level) -> Factors:
     """Return the directions in which the residuals vary most, against what the model expects."""
     precision, prior = _precision(estimate, level), _place(estimate.state, level)[1]
     # A prior that was chosen for smooth factors would hide a rough one.
-    broad = np.maximum(prior, estimate.problem.first_prior)
+    broad = np.maximum(prior, estimate.problem.broad_prior(estimate.state))
     found = [_missing_under(own, precision, estimate, level) for own in (prior, broad)]
     return max(found, key=lambda factors: factors.merits[:1].sum())
 
@@ -130,3 +133,31 @@ def present_factors(estimate: Estimate, level: Level) -> Factors:
     spectrum = np.linalg.eigvalsh(_precision(estimate, level) * np.outer(roots, roots))
     merits = gains / np.maximum(_costs(spectrum, reliabilities), 1)
     return Factors(factors, merits, _sizes(estimate, factors, 0), prior)
+
+
+def shared_factor(estimate: Estimate) -> State | None:
+    """Move part of a factor from the curves to the subjects, if their curves' scores correlate.
+
+    The residuals cannot show such a factor, since the curves' own scores have taken it up.
+    """
+    state, subjects = estimate.state, estimate.problem.statistics.subjects
+    if subjects is None:
+        return None
+    scores, sizes = (
+        estimate.posterior.weights[:, state.columns.of_curves],
+        np.bincount(subjects.groups),
+    )
+    scores = scores / np.sqrt(np.maximum(np.mean(scores**2), 1e-12))
+    sums, pairs = subjects.members @ scores, sizes @ (sizes - 1)
+    correlations, vectors = np.linalg.eigh((sums.T @ sums - scores.T @ scores) / pairs)
+    if correlations[-1] * np.sqrt(pairs / 2) < 2:
+        return None
+    share, own = min(correlations[-1], 0.9), state.coordinates[state.columns.of_curves]
+    factor = vectors[:, -1] @ own
+    shared = np.vstack([state.coordinates[state.columns.of_subjects], np.sqrt(share) * factor])
+    priors = state.priors.copy()
+    priors[KINDS["between"]] = priors[list(KINDS.values())].max(axis=0)
+    own = own - (1 - np.sqrt(1 - share)) * np.outer(vectors[:, -1], factor)
+    return with_factors(
+        with_factors(state._replace(priors=priors), "within", own), "between", shared
+    )

@@ -23,6 +23,7 @@ class Residuals:
         self.variable = variable = estimate.problem.variables[position]
         self.estimate, self.position = estimate, position
         self.posterior, self.noise = estimate.posterior, float(estimate.state.noise[position])
+        self.spread = float(estimate.problem.spreads(estimate.state)[position])
         self.rows = estimate.problem.statistics.rows[position]
         observations = variable.observations
         seen = np.flatnonzero(observations.counts)

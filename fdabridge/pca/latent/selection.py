@@ -5,6 +5,7 @@ improves. The search ends when no proposal is left.
 """
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 
@@ -21,6 +22,7 @@ from fdabridge.pca.latent.ranks import (
     extended,
     missing_factors,
     present_factors,
+    shared_factor,
     with_factors,
 )
 from fdabridge.pca.latent.residuals import Residuals
@@ -42,10 +44,10 @@ MOST_TEMPERINGS = 4
 
 
 class Search:
-    """The state of the search. ``fewest`` holds the levels, each with its least rank."""
+    """The state of the search. ``asked`` holds the levels, each with its least rank."""
 
-    def __init__(self, problem: Problem, fewest: Mapping[Level, int], max_steps: int) -> None:
-        self.fewest, self.max_steps, self.steps = fewest, max_steps, 0
+    def __init__(self, problem: Problem, asked: Mapping[Level, int], max_steps: int) -> None:
+        self.asked, self.max_steps, self.steps = asked, max_steps, 0
         self.converged = False
         #: What has been tried since the rest of the model last changed.
         self._tried: set[Columns] = set()
@@ -57,9 +59,11 @@ class Search:
         coordinates, noise = np.zeros((columns.fixed, len(prior))), np.ones(len(problem.variables))
         start = State(coordinates, columns, noise, np.tile(prior, (4, 1)))
         self.best = climb(problem, start, ROUGH, 2, adapt=False)
-        for level, count in fewest.items():
+        priors = np.vstack([prior, np.tile(problem.broad_prior(self.best.state), (3, 1))])
+        self.best = replace(self.best, state=self.best.state._replace(priors=priors))
+        for level, count in asked.items():
             if count > (most := self._most(level)):
-                where = f" {level} subjects" if len(fewest) > 1 else ""
+                where = f" {level} subjects" if len(asked) > 1 else ""
                 raise ValueError(
                     f"n_components is {count}, but these data allow at most {most}{where}."
                 )
@@ -71,6 +75,7 @@ class Search:
             self._temper,
             self._add_evident_factors,
             self._reshape_noise,
+            self._share_a_factor,
             self._add_a_factor,
             self._add_splines,
             self._drop_a_factor,
@@ -79,6 +84,11 @@ class Search:
         while any(move() for move in moves) and self.steps < SEARCH_MODELS * self.max_steps:
             pass
         finished, state = self.steps < SEARCH_MODELS * self.max_steps, self._turned()
+        # Factors that only the user wants come last, so that they have no say in the smoothing.
+        for level, count in self.asked.items():
+            present = present_factors(self.best, level)
+            if (lacking := count - len(present.merits)) > 0:
+                state = extended(state, level, present, missing_factors(self.best, level), lacking)
         tolerance = FINE * len(state.coordinates)
         self.best = climb(self.best.problem, state, tolerance, self.max_steps, adapt=False)
         self.steps += self.best.steps
@@ -106,7 +116,7 @@ class Search:
     def _turned(self) -> State:
         """Return the best state, with factors for which the blocks of information are best."""
         state = self.best.state
-        for level in self.fewest:
+        for level in self.asked:
             state = with_factors(state, level, present_factors(self.best, level).coordinates)
         return state
 
@@ -121,15 +131,15 @@ class Search:
 
     def _add_evident_factors(self) -> bool:
         added = False
-        for level, fewest in self.fewest.items():
+        for level in self.asked:
             missing, present = missing_factors(self.best, level), present_factors(self.best, level)
             evident = (missing.merits > EVIDENT) & (missing.sizes > 1)
             # While a large factor is missing, uneven times make it show in many small ones.
             evident &= missing.merits > missing.merits[:1] / 20
             rank = len(present.merits)
-            count = min(max(int(evident.cumprod().sum()), fewest - rank), self._most(level) - rank)
+            count = min(max(int(evident.cumprod().sum()), 1 - rank), self._most(level) - rank)
             state = extended(self.best.state, level, present, missing, count)
-            if rank < fewest:
+            if not rank:
                 self.best, added = self._climb(self.best.problem, state), True
             elif count > 0:
                 added |= self._try_rank(state)
@@ -137,10 +147,10 @@ class Search:
 
     def _drop_idle_factors(self) -> bool:
         state = self.best.state
-        for level, fewest in self.fewest.items():
+        for level in self.asked:
             present = present_factors(self.best, level)
             kept = (present.merits > IDLE) & (present.sizes > 0.25)
-            kept[:fewest] = True
+            kept[:1] = True
             state = with_factors(state, level, present.coordinates[kept])
         if state.columns == self.best.state.columns:
             return False
@@ -148,17 +158,22 @@ class Search:
         return True
 
     def _add_a_factor(self) -> bool:
-        for level in self.fewest:
+        for level in self.asked:
             missing, present = missing_factors(self.best, level), present_factors(self.best, level)
             room = len(present.merits) < self._most(level) and missing.sizes[:1].sum() > 1
             if room and self._try_rank(extended(self.best.state, level, present, missing, 1)):
                 return True
         return False
 
+    def _share_a_factor(self) -> bool:
+        state = shared_factor(self.best)
+        room = state is not None and state.columns.between <= self._most("between")
+        return state is not None and room and self._try_rank(state)
+
     def _drop_a_factor(self) -> bool:
-        for level, fewest in self.fewest.items():
+        for level in self.asked:
             present = present_factors(self.best, level)
-            doubtful = len(present.merits) > fewest and present.merits[-1] < INDISPENSABLE
+            doubtful = len(present.merits) > 1 and present.merits[-1] < INDISPENSABLE
             if doubtful and self._try_rank(
                 with_factors(self.best.state, level, present.coordinates[:-1])
             ):
@@ -230,7 +245,9 @@ class Search:
         old, new = before.state.noise[position], self.best.state.noise[position]
         count = before.problem.statistics.counts[:, position].sum()
         error = old * (1 - before.posterior.residual_df[position] / count)
-        material = old - new > max(MATERIAL_SHARE * error, NEGLIGIBLE)
+        material = old - new > max(
+            MATERIAL_SHARE * error, NEGLIGIBLE * before.problem.spreads(before.state)[position]
+        )
         if material and self.best.advantage(before) > CLEAR_GAIN:
             self._refused_noise.clear()
             return True
