@@ -198,7 +198,7 @@ def climb(
         squares = np.maximum(posterior.residual_squares.sum(axis=0), 1e-12)
         free = np.maximum(posterior.residual_df, 1e-6)
         used = np.vecdot(covariance, blocks).sum(axis=0) @ statistics.membership
-        restricted = np.minimum(used * min(state.dispersion, 2), free * MOST_RESTRICTED)
+        restricted = np.minimum(used * state.dispersion, free * MOST_RESTRICTED)
         # This curvature makes the plain step the fixed point: squares over degrees of freedom.
         log_ratio = np.log(squares / (free - restricted)) + 1e-12
         noise_information = (free - restricted) / 2 * np.expm1(log_ratio) / log_ratio
