@@ -78,7 +78,7 @@ case("values alone", Data2fd(heights[, 1:5]), 1e-9)
 case("order 2", Data2fd(age, heights[, 1:5], 2L), 1e-9)
 case("values first", Data2fd(heights[, 1], age, cubic), 1e-9)
 correlated <- solve(0.6^abs(outer(1:31, 1:31, "-")))
-case("weight matrix", smooth.basis(age, heights[, 1:5], fdPar(cubic, 2, 1), correlated), smoothly)
+case("weight matrix", smooth.basis(age, heights[, 1:5], fdPar(cubic, 2, 3), correlated), smoothly)
 own <- outer(1:20 - 0.5, rep(1, 4)) + cos(1:80) / 4
 case("own points", smooth.basis(own, gait[, 1:4, 1], fdPar(cycle, 2, 0.1)), c(fd = 1e-9))
 case("own points, weights", smooth.basis(own, gait[, 1:4, 1], cycle, 1:20), c(fd = 1e-9))

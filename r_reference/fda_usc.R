@@ -74,7 +74,7 @@ for (method in c("fmm", "natural", "periodic")) for (m in 1:2) {
 }
 
 cubic <- create.bspline.basis(c(1, 18), 9)
-hat <- S.basis(growth$age, cubic, 0.5)
+hat <- S.basis(growth$age, cubic, 0.5, w = growth$age)
 case("weights", S.basis(growth$age, cubic, 0.5, w = growth$age), 1e-9)
 for (criteria in c("GCV", "AIC", "FPE", "Shibata", "Rice")) case(criteria, GCV.S(few, hat, criteria), 1e-12)
 case("one vector", GCV.S(x$data[1, ], hat), 1e-12)

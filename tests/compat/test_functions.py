@@ -58,6 +58,8 @@ def test_a_weight_matrix_follows_unsorted_points(tmp_path):
     assert_close(found.fd.coefs, expected.fd.coefs)
     assert_close(found.coefficient_map(), expected.y2cMap)
     assert_close(found.y2cMap @ found.y, expected.fd.coefs.T)
+    plain = c.smooth_basis(AGE[order], HEIGHTS[order], rough)
+    assert_close(plain.y2cMap @ HEIGHTS[order], plain.fd.coefs.T)
     assert_close(c.fields(found).argvals[:, 0], AGE[order])
 
 
