@@ -14,10 +14,11 @@ INTRODUCTION = """# Validation
 `python -m validation --live --report docs/validation.md` wrote this page, and prints every check.
 An error is the largest difference from R over R's largest entry, for each component on its own.
 
-Where R's integrals are approximate, a function has two rows. The tight one runs R's own code with
-exact integrals, and the loose one runs R as it is. Where R's optimiser stops early, the check is
-that our value of R's criterion is no worse. [Differences from R](differences-from-r.md) gives the
-reasons. A recording holds what a script in `r_reference/` got from R, and `--record` renews it.
+A function's tight checks and its loose ones have a row each. Loose ones allow for R's approximate
+integrals, which tight ones replace by exact integrals in R's own code, or for R's stopping early.
+A tolerance of 0 asks that our value of R's criterion be no worse than R's. Plots are compared by
+their lines. [Differences from R](differences-from-r.md) gives the reasons. A recording holds what a
+script in `r_reference/` got from R, and `--record` renews it.
 """
 #: A summary keeps checks apart whose tolerances lie on either side of this.
 TIGHT = 1e-7
