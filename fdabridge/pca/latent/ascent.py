@@ -28,14 +28,16 @@ from fdabridge.pca.latent.problem import Problem, State
 
 # For values of variance 1. Less noise than this is lost to rounding in the sufficient statistics.
 SMALLEST_NOISE = 1e-8
+#: A dispersion within this factor of the kurtosis is close enough.
+TEMPER_STEP = 1.28
 MEMORY = 8
 # The log prior odds of one more factor: real curves have no last one, and a weak one does no harm.
-FACTOR_ODDS = 3.0
+FACTOR_ODDS = 4.0
 MOST_RESTRICTED = 0.6
 EXPANSIONS = 10
 MOST_HALVINGS = 10
-# The prior is updated until it changes the fit by less than this, in degrees of freedom a function.
-SETTLED_PRIOR = 0.15
+# The prior is updated until it changes the fit by less than this, in degrees of freedom a spline.
+SETTLED_PRIOR = 0.015
 PRIOR_UPDATES = 8
 
 
@@ -74,7 +76,9 @@ class Estimate:
 
     def advantage(self, other: "Estimate") -> float:
         """Return by how much this model's log marginal likelihood exceeds another's."""
-        return (self.fit - other.fit) / self.state.dispersion - self.complexity + other.complexity
+        # Kurtosis that one of the models explains away was misfit, and discounts nothing.
+        dispersion = min(self.state.dispersion, TEMPER_STEP * min(self.kurtosis, other.kurtosis))
+        return (self.fit - other.fit) / dispersion - self.complexity + other.complexity
 
     @cached_property
     def unabsorbed_covariance(self) -> FloatArray:
@@ -136,7 +140,7 @@ def _update_priors(
     gradient: FloatArray,
     damped: bool,
 ) -> tuple[State, float]:
-    """Return better priors, and by how many degrees of freedom they change a function at most."""
+    """Return better priors, and by how many degrees of freedom a spline they change a function."""
     # To second order, a factor could shrink to nothing at little cost. It cannot, so hold its size.
     blocks = _held_information(problem, posterior, blocks)
     blocks /= state.dispersions()[:, None]
@@ -152,7 +156,7 @@ def _update_priors(
                 prior[rows] = unit * choose_variances(*own, totals)
     new = state._replace(priors=np.sqrt(priors * state.priors) if damped else priors)
     before, after = (1 / (1 + precisions * one.variances()) for one in (state, new))
-    return new, float(np.abs(after - before).sum(axis=1).max() / len(problem.variables))
+    return new, float(np.abs(after - before).mean(axis=1).max())
 
 
 def _direction(

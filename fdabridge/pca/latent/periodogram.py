@@ -15,6 +15,8 @@ from fdabridge.pca.latent.residuals import Residuals
 # Cubic splines follow a wave well with this many a cycle.
 SPLINES_A_CYCLE = 3.5
 MOST_CYCLES = 256
+GROWTH = 1.6
+SATURATED = 0.88
 # In log-likelihood, to which is added twice the factor by which the splines would grow.
 ALARM = 6.0
 
@@ -44,7 +46,7 @@ def wanted_splines(residuals: Residuals) -> int:
     excess = excess.sum(axis=0) / np.sqrt(np.mean(excess**2, axis=1).sum() + 1e-20)
     shares = 2 * residuals.noise / residuals.spread * power.sum(axis=0) / (counts @ counts)
     needed, start = size, 0
-    while start < len(excess) and needed <= 1.5 * size:
+    while start < len(excess) and needed <= GROWTH * size:
         band = slice(start, min(start + 1 + (lowest + start) // 2, len(excess)))
         width, splines = band.stop - start, int(SPLINES_A_CYCLE * (lowest + band.stop))
         ratios = np.maximum([*coherent[:, band].mean(axis=1), coherent[:, band].mean()], 1)
@@ -56,4 +58,14 @@ def wanted_splines(residuals: Residuals) -> int:
         if alarming and shares[band].sum() > NEGLIGIBLE:
             needed = splines
         start = band.stop
-    return size if needed <= size else min(most, max(needed, int(1.5 * size)))
+    return size if needed <= size else min(most, max(needed, int(GROWTH * size)))
+
+
+def saturated_splines(residuals: Residuals) -> int:
+    """Return more splines if some function uses nearly all the freedom of those that it has."""
+    estimate, variable = residuals.estimate, residuals.variable
+    used = np.vecdot(estimate.covariance, estimate.information)[:, residuals.rows].sum(axis=1)
+    size = variable.basis.size
+    if variable.fixed_size or used.max() < SATURATED * size:
+        return size
+    return max(size, min(variable.distinct_times + 2, int(GROWTH * size)))

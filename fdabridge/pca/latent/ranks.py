@@ -17,9 +17,9 @@ Level = Literal["between", "within"]
 #: The place of each level among `Columns.kinds`.
 KINDS = {"between": 2, "within": 3}
 
-#: A share of a variable's spread that is not worth more splines, however certain. Factor number k
-#: must carry k times as much, which ends the search on curves that have no finite rank.
-NEGLIGIBLE = 2e-5
+#: Factor number k, or more splines for k factors, must carry k times this share of a variable's
+#: spread, however certain they are. That ends the search on curves that have no finite rank.
+NEGLIGIBLE = 4e-5
 
 
 class Factors(NamedTuple):

@@ -4,15 +4,16 @@ The residuals propose each change, a trial fit is made, and the change stays if 
 improves. The search ends when no proposal is left.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from fdabridge._utils.checks import FloatArray
-from fdabridge.pca.latent.ascent import Estimate, climb
+from fdabridge.pca.latent.ascent import TEMPER_STEP, Estimate, climb
 from fdabridge.pca.latent.noise import reshaped_noise
-from fdabridge.pca.latent.periodogram import wanted_splines
+from fdabridge.pca.latent.periodogram import saturated_splines, wanted_splines
 from fdabridge.pca.latent.posterior import Columns
 from fdabridge.pca.latent.prior import first_variances
 from fdabridge.pca.latent.problem import Problem, State
@@ -33,9 +34,9 @@ ROUGH, FINE = 0.1, 0.005
 TRIAL_STEPS = 25
 # The whole search may take this many times the steps that one model may.
 SEARCH_MODELS = 10
-# Merits above which several factors are added at once, above which one is kept with no trial, and
-# below which one is dropped with none.
-EVIDENT, INDISPENSABLE, IDLE = 3.0, 30.0, 0.3
+# Merits above which several factors are added at once, one is tried early, and one is kept with no
+# trial, and below which one is dropped with none.
+EVIDENT, PROMISING, INDISPENSABLE, IDLE = 3.0, 1.0, 30.0, 0.3
 # More splines are slower, so they must gain this much, and this share of the curves' error.
 CLEAR_GAIN, MATERIAL_SHARE = 3.0, 0.05
 # A smaller change of the noise's shape is well within its standard error.
@@ -74,10 +75,13 @@ class Search:
             self._drop_idle_factors,
             self._temper,
             self._add_evident_factors,
+            # Signal that the model lacks can pass for a burst of noise, so look for it first.
+            partial(self._add_splines, saturated_splines),
+            partial(self._add_a_factor, PROMISING),
             self._reshape_noise,
             self._share_a_factor,
             self._add_a_factor,
-            self._add_splines,
+            partial(self._add_splines, wanted_splines),
             self._drop_a_factor,
         )
         self._add_evident_factors()
@@ -157,10 +161,11 @@ class Search:
         self.best = self._climb(self.best.problem, state)
         return True
 
-    def _add_a_factor(self) -> bool:
+    def _add_a_factor(self, least_merit: float = 0.0) -> bool:
         for level in self.asked:
             missing, present = missing_factors(self.best, level), present_factors(self.best, level)
             room = len(present.merits) < self._most(level) and missing.sizes[:1].sum() > 1
+            room = room and missing.merits[0] >= least_merit
             if room and self._try_rank(extended(self.best.state, level, present, missing, 1)):
                 return True
         return False
@@ -183,7 +188,7 @@ class Search:
     def _temper(self) -> bool:
         """Discount the likelihood by as much as the curves are further from Gaussian."""
         dispersion = self.best.kurtosis
-        close = abs(np.log(dispersion / self.best.state.dispersion)) < 0.25
+        close = abs(np.log(dispersion / self.best.state.dispersion)) < np.log(TEMPER_STEP)
         if close or self._temperings == MOST_TEMPERINGS:
             return False
         self._temperings += 1
@@ -198,10 +203,10 @@ class Search:
             self._residuals = [Residuals(self.best, position) for position in range(count)]
         return self._residuals
 
-    def _add_splines(self) -> bool:
+    def _add_splines(self, proposal: Callable[[Residuals], int]) -> bool:
         for position, own in enumerate(self.residuals()):
             key = position, own.variable.basis.size
-            if key not in self._refused_splines and (wanted := wanted_splines(own)) > key[1]:
+            if key not in self._refused_splines and (wanted := proposal(own)) > key[1]:
                 if self._try_splines(position, wanted):
                     return True
                 self._refused_splines.add(key)
@@ -245,8 +250,10 @@ class Search:
         old, new = before.state.noise[position], self.best.state.noise[position]
         count = before.problem.statistics.counts[:, position].sum()
         error = old * (1 - before.posterior.residual_df[position] / count)
+        rank = before.state.columns.between + before.state.columns.within
         material = old - new > max(
-            MATERIAL_SHARE * error, NEGLIGIBLE * before.problem.spreads(before.state)[position]
+            MATERIAL_SHARE * error,
+            NEGLIGIBLE * rank * before.problem.spreads(before.state)[position],
         )
         if material and self.best.advantage(before) > CLEAR_GAIN:
             self._refused_noise.clear()
