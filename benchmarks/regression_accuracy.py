@@ -1,7 +1,6 @@
 """Errors and coverage of `FunctionalRegression` with its defaults, where the truth is known.
 
-Run it as ``python -m benchmarks.regression_accuracy [repeats]``. None of these designs guided the
-method.
+Run it as ``python -m benchmarks.regression_accuracy [repeats]``.
 """
 
 import sys
@@ -46,7 +45,9 @@ def scalar_trial(random, beta, count, decay, size, ratio):
     model = fb.FunctionalRegression().fit(x[:count], y[:count])
     excess = np.mean((model.predict(x[count:]) - signal[count:]) ** 2) / noise**2
     inside = covered(model.predict_interval(x[count:]), y[count:]).mean()
-    return *coverages(model, beta, 0), inside, excess
+    lower, upper = model.bands(POINTS)
+    width = np.mean(upper - lower) / (2 * 1.96 * np.sqrt(np.mean((model.coef_.coefs - beta) ** 2)))
+    return *coverages(model, beta, 0), inside, excess, 1 / width
 
 
 def curve_trial(random, beta, covariate, spread, decay):
@@ -71,7 +72,18 @@ def main(repeats=200):
             trials = [scalar_trial(random, beta, *settings) for _ in range(repeats)]
             rows.append((name, shape, *(f"{mean:.2f}" for mean in np.mean(trials, axis=0))))
     bands = ["design", "coefficient", "pointwise", "simultaneous"]
-    print(table([*bands, "prediction intervals", "error over the noise's"], rows), end="\n\n")
+    print(
+        table(
+            [
+                *bands,
+                "prediction intervals",
+                "error over the noise's",
+                "error over its standard error",
+            ],
+            rows,
+        ),
+        end="\n\n",
+    )
     rows, first = [], (np.arange(40) < 8)[:, None] * 1.0
     for name, settings in {
         "groups of 5 and 5": (lambda _: first[3:13], 1, 1.5),

@@ -136,7 +136,10 @@ for (draw in seq_len(draws)) {
   xs <- xs[c(1, sort(sample(2:4, sample(3, 1))))]
   betas <- lapply(xs, function(x) if (is.fd(x)) random_par(range) else constant)
   y <- rnorm(n)
-  case(paste0(name, ", numbers"), fRegress(y, xs, betas, wt), c(equations, if (is.null(wt)) c(df = 1e-9)), flat(exact_fRegress))
+  # Both sides solve normal equations, so neither has more digits than their condition leaves.
+  solved <- equations
+  solved[c("betaestlist", "Cmatinv")] <- max(1e-9, 2^-52 * kappa(exact_fRegress(y, xs, betas, wt)$Cmat, exact = TRUE))
+  case(paste0(name, ", numbers"), fRegress(y, xs, betas, wt), c(solved, if (is.null(wt)) c(df = 1e-9)), flat(exact_fRegress))
   # Here R's trapezoid sums are not exact.
   case(paste0(name, ", numbers"), fRegress.CV(y, xs, betas, wt, 1:3), each(5e-3, "SSE.CV", "errors"), exact_CV)
   y <- random_curves(n, range)

@@ -10,6 +10,7 @@ from fdabridge._utils.checks import FloatArray
 from fdabridge.data import FunctionalData
 from fdabridge.plot.axes import name_axes, panels, returned
 from fdabridge.plot.clocks import positions
+from fdabridge.plot.inputs import result_of
 from fdabridge.plot.legends import add_legend, band_entry, entry
 from fdabridge.plot.lines import draw_band
 from fdabridge.plot.sampling import shared_points
@@ -57,7 +58,7 @@ def coefficients(
     Axes or ndarray of Axes
         The panels.
     """
-    known = _coefficients(getattr(fit, "result_", fit), level, simultaneous)
+    known = _coefficients(result_of(fit), level, simultaneous)
     names = list(known) if terms is None else [terms] if isinstance(terms, str) else list(terms)
     if not names or not set(names) <= set(known):
         raise ValueError(f"The fit has the terms {list(known)}, but terms is {terms!r}.")

@@ -28,7 +28,7 @@ FIRST_RIDGES = 3
 # Below this share of the largest dⱼ, cross-products are too inexact and the SVD takes over.
 SAFE_LAMBDA = 1e-10
 # Bands allow for every λ and ρ within this much of the best criterion.
-PLAUSIBLE = 3.0
+PLAUSIBLE = 2.0
 SETTLED = 0.01
 # With few subjects the likelihood can favour interpolation, which leaves no estimate of the noise.
 LEAST_RESIDUAL_SHARE = 0.1
