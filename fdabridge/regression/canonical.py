@@ -1,23 +1,22 @@
 """Regularised canonical correlation (Leurgans, Moyeed and Silverman, 1993).
 
-Weight functions ξ and η maximise cov(∫xξ, ∫yη)² / ((var∫xξ + λ₁PEN(ξ))·(var∫yη + λ₂PEN(η))). Each
-side is factored once into orthonormal variates U, which the penalty shrinks by f = d/(d + λ). For
-any lambdas the answer is then the SVD of √f₁·U₁ᵀU₂·√f₂.
+Weight functions ξ and η maximise cov(∫xξ, ∫yη)² / ((var∫xξ + λ₁PEN(ξ))·(var∫yη + λ₂PEN(η))).
 """
 
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from fdabridge._utils.checks import EPSILON, FloatArray, check_count, check_lambda
+from fdabridge._utils.checks import FloatArray, check_count, check_lambda
 from fdabridge._utils.records import Record
 from fdabridge.data import FunctionalData
 from fdabridge.data.functional import require_same_space
 from fdabridge.interop.inputs import read_curves
 from fdabridge.regression.expansion import Expansion, expand
 from fdabridge.regression.predictors import as_curves, common_labels
-from fdabridge.regression.scatter import RESOLUTION, compress
+from fdabridge.regression.scatter import compress
+from fdabridge.regression.variates import CanonicalProblem, Variates
 from fdabridge.spaces import PenaltyLike
 
 FOLDS = 10
@@ -81,67 +80,6 @@ class CanonicalCorrelation(Record):
 
     def __repr__(self) -> str:
         return f"CanonicalCorrelation(correlations {self.correlations.round(3).tolist()})"
-
-
-class _Variates(NamedTuple):
-    """Orthonormal combinations of one side's columns, and what the penalty charges for each."""
-
-    values: FloatArray
-    weights: FloatArray
-    #: 1/d, which is 0 for what the penalty leaves free.
-    roughness: FloatArray
-
-    def shrinkage(self, lam: float) -> FloatArray:
-        return 1 / (1 + lam * self.roughness)
-
-
-def _variates(rows: FloatArray, roughness: FloatArray) -> _Variates:
-    free = roughness == 0
-    floor = RESOLUTION * np.linalg.norm(rows)
-    left, singular, right = np.linalg.svd(rows[:, free], full_matrices=False)
-    kept = singular > floor
-    smooth, unpenalised = left[:, kept], np.zeros((len(free), kept.sum()))
-    unpenalised[free] = right[kept].T / singular[kept]
-    scale, overlap = roughness[~free] ** -0.5, smooth.T @ rows[:, ~free]
-    left, singular, right = np.linalg.svd((rows[:, ~free] - smooth @ overlap) * scale, False)
-    directions = right.T * scale[:, None]
-    kept = singular > np.maximum(
-        floor * np.linalg.norm(directions, axis=0), 1e3 * EPSILON * singular.max(initial=0)
-    )
-    penalised = np.zeros((len(free), kept.sum()))
-    penalised[~free] = directions[:, kept] / singular[kept]
-    penalised -= unpenalised @ (overlap @ penalised[~free])
-    return _Variates(
-        np.hstack([smooth, left[:, kept]]),
-        np.hstack([unpenalised, penalised]),
-        np.concatenate([np.zeros(smooth.shape[1]), singular[kept] ** -2.0]),
-    )
-
-
-class _Pairs(NamedTuple):
-    correlations: FloatArray
-    x_weights: FloatArray
-    y_weights: FloatArray
-
-
-class _Problem:
-    """Both sides of one sample, from rows that have its covariance as their cross-products."""
-
-    def __init__(self, root: FloatArray, x_roughness: FloatArray, y_roughness: FloatArray) -> None:
-        self.x = _variates(root[:, : len(x_roughness)], x_roughness)
-        self.y = _variates(root[:, len(x_roughness) :], y_roughness)
-        self.cross = self.x.values.T @ self.y.values
-        self.rank = min(self.cross.shape)
-
-    def solve(self, lams: tuple[float, float], count: int, least: float = 0.0) -> _Pairs:
-        x, y = self.x.shrinkage(lams[0]), self.y.shrinkage(lams[1])
-        x, y = (np.sqrt(f[: max(count, np.count_nonzero(f > least * f[0]))]) for f in (x, y))
-        left, values, right = np.linalg.svd(x[:, None] * self.cross[: len(x), : len(y)] * y, False)
-        return _Pairs(
-            np.minimum(values, 1),
-            self.x.weights[:, : len(x)] * x @ left[:, :count],
-            self.y.weights[:, : len(y)] * y @ right[:count].T,
-        )
 
 
 class _Side:
@@ -241,7 +179,7 @@ def cca(
     root = compress(first.rows, second.rows) / np.sqrt(len(x))
     width = first.rows.shape[1]
     root = np.hstack([first.coordinates(root[:, :width]), second.coordinates(root[:, width:])])
-    problem = _Problem(root, first.roughness, second.roughness)
+    problem = CanonicalProblem(root, first.roughness, second.roughness)
     if count > problem.rank:
         raise ValueError(f"{count} pairs were asked for, but the curves have rank {problem.rank}.")
     held_out = None
@@ -277,7 +215,7 @@ def cca(
     )
 
 
-def _candidates(side: _Variates, subjects: int) -> FloatArray:
+def _candidates(side: Variates, subjects: int) -> FloatArray:
     """Return lambdas from the smoothest fit to one that uses a third of the subjects' freedom."""
     halving = 1 / side.roughness[side.roughness > 0]
     if not len(halving):
@@ -288,7 +226,7 @@ def _candidates(side: _Variates, subjects: int) -> FloatArray:
 
 
 def _cross_validate(
-    first: _Side, second: _Side, whole: _Problem, count: int
+    first: _Side, second: _Side, whole: CanonicalProblem, count: int
 ) -> tuple[tuple[float, float], FloatArray]:
     """Return the lambdas whose held-out scores correlate most, and those correlations."""
     rows = np.hstack([first.coordinates(first.rows), second.coordinates(second.rows)])
@@ -300,7 +238,7 @@ def _cross_validate(
         kept = rows[folds != fold]
         mean = kept.mean(axis=0) * first.centering
         root, held = compress(kept - mean) / np.sqrt(len(kept)), rows[folds == fold] - mean
-        trials.append((_Problem(root, first.roughness, second.roughness), root, held))
+        trials.append((CanonicalProblem(root, first.roughness, second.roughness), root, held))
     count = min(count, *(problem.rank for problem, _, _ in trials))
     ladders = _candidates(whole.x, len(rows)), _candidates(whole.y, len(rows))
 

@@ -89,3 +89,15 @@ def test_bad_input_is_refused(linked):
     ]:
         with pytest.raises(ValueError, match=message):
             fb.cca(*arguments)
+
+
+def test_held_out_correlations_are_those_of_refitting(linked):
+    x, y = linked(30)
+    chosen, folds, scores = fb.cca(x, y, 1), np.arange(30) % 10, []
+    for fold in range(10):
+        fit = fb.cca(x[folds != fold], y[folds != fold], 1, chosen.lam)
+        held = np.hstack(fit.transform(x[folds == fold], y[folds == fold]))
+        scores.append(held / [fit.x_scores.std(), fit.y_scores.std()])
+    a, b = np.vstack(scores).T
+    expected = a @ b / np.linalg.norm(a) / np.linalg.norm(b)
+    assert chosen.held_out_correlations[0] == pytest.approx(expected, abs=1e-3)

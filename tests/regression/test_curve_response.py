@@ -186,3 +186,24 @@ def test_bad_input_is_refused(walks, random):
             fit(X, response)
     with pytest.raises(ValueError, match="lam must be"):
         fb.FunctionalRegression(lam="reml").fit({"z": z}, y)
+
+
+def test_weighted_errors_are_those_of_hc2(walks, random):
+    y, w, z = walks(60, T), random.uniform(1, 3, 60), random.uniform(size=60)
+    model = fb.FunctionalRegression(lam=0).fit({"z": z}, y, w)
+    design = np.column_stack([z**0, z])
+    solver = np.linalg.solve((design.T * w) @ design, design.T * w)
+    hat = design @ solver
+    squares = (y.coefs - hat @ y.coefs) ** 2 / (1 - np.diagonal(hat))[:, None]
+    # Our residuals come from a pilot fit, which shrinks the roughest function by a thousandth.
+    assert_allclose(np.sum(model.result_.errors**2, axis=0), solver**2 @ squares, 1e-4)
+
+
+def test_bands_reach_what_a_large_lambda_flattens(random):
+    group, beta = np.arange(60) < 30, np.sin(4 * np.pi * T)
+    y = fb.FunctionalData(np.outer(group, beta) + random.normal(0, 0.1, (60, 20)), T)
+    model = fb.FunctionalRegression(lam=1e6).fit({"g": group}, y)
+    lower, upper = model.bands(T, simultaneous=True, term=1)
+    assert abs(model.coef_.coefs[1] - beta).max() > 0.8
+    assert ((lower < beta) & (beta < upper)).all()
+    assert model.result_.r_squared == pytest.approx(model.score({"g": group}, y))

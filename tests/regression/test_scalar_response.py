@@ -7,6 +7,7 @@ from scipy.linalg import block_diag
 
 import fdabridge as fb
 from fdabridge.regression import reml
+from fdabridge.regression.expansion import expand
 
 T = np.linspace(0, 1, 30)
 SPLINES = fb.BSpline((0, 2), 8)
@@ -155,9 +156,6 @@ def test_principal_components_are_least_squares_on_scores(sample, random):
     assert_allclose(model.predict({"x": x, "z": z}), design @ coefs)
     assert (model.n_components_, model.result_.residual_df) == (3, 55)
     assert "principal components" in repr(model.summary())
-    # The bands allow for the components that were left out.
-    one = fb.FunctionalRegression(n_components=1).fit(x, y).bands(T)
-    assert np.mean((one.lower < np.sin(2 * np.pi * T)) & (np.sin(2 * np.pi * T) < one.upper)) > 0.9
 
 
 def test_the_count_of_components_minimises_corrected_bic(walks, random):
@@ -250,3 +248,20 @@ def test_new_curves_must_be_like_the_old(sample):
         model.predict({"a": x, "b": x.to(T[::2])})
     assert_allclose(model.predict({"b": x**2, "a": x}), model.result_.fitted)
     assert_allclose(model.predict(fb.combine({"b": x**2, "a": x})), model.result_.fitted)
+
+
+def test_the_ridge_follows_the_prior_that_drew_the_coefficient(random):
+    expansion = expand(fb.BSpline((0, 1), 40), 2)
+    for ridge in expansion.roughness[[3, 11]]:
+        design = random.normal(size=(200, 40))
+        y = design @ (1e4 / np.sqrt(expansion.roughness + ridge)) + random.normal(0, 0.1, 200)
+        (found,), _ = reml.choose_smoothing([design], y, [expansion], 200)
+        assert 0.4 < found.ridge / ridge < 2.5
+
+
+def test_a_band_of_too_few_components_reaches_what_they_miss(walks, random):
+    x, beta = walks(400, SPLINES), fb.FunctionalData([[0, 5, -5, 5, -5, 5, -5, 0]], SPLINES)
+    y = x.inner(beta)[:, 0] + random.normal(0, 0.001, 400)
+    model = fb.FunctionalRegression(n_components=1).fit(x, y)
+    lower, upper = model.bands(2 * T)
+    assert np.mean((lower < beta(2 * T)) & (beta(2 * T) < upper)) > 0.95
