@@ -76,6 +76,9 @@ def map_rows(
             meta=np.empty((0,) * (1 + len(row_shape))),
         )
     result = np.empty((len(coefs), *row_shape))
+    if 0 < coefs.size <= BLOCK_NUMBERS:
+        result[:] = _on_block(function, coefs)
+        return result
 
     def fill(lane: list[slice]) -> None:
         for rows in lane:
@@ -96,6 +99,8 @@ def reduce_rows(
         return reduce_chunks(
             partial(reduce_rows, function, merge, least_rows=least_rows), merge, coefs
         )
+    if 0 < coefs.size <= BLOCK_NUMBERS:
+        return _on_block(function, coefs)
     return reduce_slices(lambda rows: _on_block(function, coefs[rows]), merge, coefs, least_rows)
 
 

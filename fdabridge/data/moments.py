@@ -54,7 +54,7 @@ class Moments(Record):
             sums, spread = reduce_rows(add, _add, coefs, SCATTER_ROWS if form == "scatter" else 8)
             offset = sums / count
             if form != "mean":
-                spread -= np.outer(sums, offset) if form == "scatter" else sums * offset
+                spread -= sums[:, None] * offset if form == "scatter" else sums * offset
         return cls(count, np.zeros(size) if anchor is None else anchor, offset, spread, form)
 
     def merge(self, other: "Moments") -> "Moments":
@@ -101,10 +101,10 @@ def mean_of_present(rows: Any) -> FloatArray:
 def _anchor(coefs: Any) -> FloatArray | None:
     """Return a point near the mean of the rows, or None if zero is one."""
     sample = coefs[:: -(-len(coefs) // ANCHOR_ROWS)]
-    anchor = sample.mean(axis=0, dtype=np.float64).ravel()
+    rows = as_float_array(sample, "The coefficients").reshape(len(sample), -1)
+    anchor = rows.sum(axis=0) / len(rows)
     if len(coefs) < 8 * ANCHOR_ROWS:
         return anchor
-    rows = as_float_array(sample, "The coefficients").reshape(len(sample), -1)
     squares = np.einsum("ij,ij->j", rows, rows) / len(rows)
     return None if (anchor**2 <= LARGEST_UNCENTRED**2 * (squares - anchor**2)).all() else anchor
 

@@ -26,7 +26,7 @@ FLAT_CRITERION = 1e-10
 def component_signs(rows: FloatArray) -> FloatArray:
     """Return the ±1 that makes each row's sum positive or, if that is zero, its first big entry."""
     sums, sizes = rows.sum(axis=1), np.abs(rows)
-    for row in np.flatnonzero(np.abs(sums) <= 1e-8 * sizes.sum(axis=1)):
+    for row in (np.abs(sums) <= 1e-8 * sizes.sum(axis=1)).nonzero()[0]:
         sums[row] = rows[row, np.argmax(sizes[row] > 0.3 * sizes[row].max())]
     return np.where(sums < 0, -1.0, 1.0)
 

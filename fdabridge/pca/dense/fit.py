@@ -33,6 +33,8 @@ LARGEST_DIRECT_LAZY = 2048
 LARGEST_COPIED = 2**20
 # With this many columns a curve, a few curves × curves matrices are small beside the data.
 WIDTH_FOR_GRAM = 32
+# BLAS starts no threads for so few numbers.
+LARGEST_UNTHREADED = 2**12
 
 
 class Solver(NamedTuple):
@@ -118,7 +120,7 @@ def _first_to_solve(
             continue
         # Only a large eigendecomposition gains from BLAS's threads. Passes run on our own.
         large = name != "lanczos" and min(count, size) > LARGEST_DIRECT
-        with nullcontext() if large else single_threaded():
+        with nullcontext() if large or count * size <= LARGEST_UNTHREADED else single_threaded():
             solve, form = SOLVERS[name]
             if data is not None and (moments is None or moments.form != form):
                 moments = summarise(data, form)

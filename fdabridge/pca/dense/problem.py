@@ -128,9 +128,8 @@ def summarise(data: FunctionalData, form: Form) -> Moments:
     """Return the moments of curves, and refuse any that are not finite."""
     try:
         moments = Moments.of(data.coefs, form)
-        with np.errstate(over="ignore", invalid="ignore"):
-            spread = moments.spread
-            size = np.vdot(spread, spread) if form == "root" else spread.max()
+        spread = moments.spread
+        size = np.vdot(spread, spread) if form == "root" else spread.max()
         if size < 1e300 and not (size < 1e-280 and 0 < np.abs(moments.mean).max() < 1e-120):
             return moments
     except np.linalg.LinAlgError:
