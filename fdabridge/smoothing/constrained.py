@@ -88,7 +88,7 @@ class Path:
                 at += direction
         for stride in (STEPS_A_DECADE // 2, STEPS_A_DECADE // 4):
             near = [best, max(best - stride, 0), min(best + stride, len(lams) - 1)]
-            best = min(near, key=lambda at: self.error(lams[at]))
+            best = near[int(np.argmin([self.error(lam) for lam in lams[near]]))]
 
 
 def _settle(sample: ShapedSample) -> tuple[float, LambdaSearch | None]:

@@ -156,6 +156,7 @@ def test_derivatives_of_the_splines_are_accurate():
     for order, expected in enumerate([rate, first * rate, (second + first**2) * rate]):
         assert_close(exp_derivative(W, FINE, order), expected)
         assert_close(curves(FINE, order + 1), expected, 10.0 ** (order - 5))
+    assert_close(exp_derivative(W, FINE, 3), (W(FINE, 3) + 3 * first * second + first**3) * rate)
 
 
 def test_steep_curves_get_more_knots_or_a_warning():

@@ -5,6 +5,7 @@ import pytest
 
 import fdabridge as fb
 from fdabridge.smoothing import linear, own_points
+from fdabridge.smoothing.batches import Coordinates
 from fdabridge.smoothing.search import descend
 from tests.oracles import assert_close
 
@@ -177,11 +178,15 @@ def test_shortcuts_give_the_same_fits(case, lam, request):
     assert_close(found.data(POINTS) - 1e3, expected.data(POINTS) - 1e3)
     assert_close(found.df, expected.df, 1e-8)
     assert_close(found.gcv, expected.gcv, 1e-8)
+    if 0 < lam <= 1:
+        fits = own_points.OwnGaps(data, Coordinates(basis, 2), weights).fit(lam)
+        roots = expected.data.coefs @ basis.penalty_root(2).T
+        assert_close(fits.penalties, lam * np.sum(roots**2, axis=1), 1e-6)
 
 
 @pytest.mark.parametrize("case", SHORTCUTS)
-@pytest.mark.parametrize("seen", [34, 20, 0])
-def test_shortcuts_refuse_with_the_same_figures(case, seen, request, monkeypatch):
+@pytest.mark.parametrize(("seen", "lam"), [(34, 1e-6), (20, 1e-6), (0, 1e-6)])
+def test_shortcuts_refuse_with_the_same_figures(case, seen, lam, request, monkeypatch):
     monkeypatch.setattr(own_points, "probe_points", lambda points, basis: points)
     basis, weights = SHORTCUTS[case]
     values = 5 + (VALUES - 5) / 50 + np.sin(2 * np.pi * POINTS) * np.linspace(1, 1.3, 9)[:, None]
@@ -189,7 +194,7 @@ def test_shortcuts_refuse_with_the_same_figures(case, seen, request, monkeypatch
 
     def refusal():
         with pytest.raises(ValueError, match="curve 2") as caught:
-            fb.smooth(fb.FunctionalData(values, POINTS), basis, 1e-6, weights=weights)
+            fb.smooth(fb.FunctionalData(values, POINTS), basis, lam, weights=weights)
         return [float(number) for number in re.findall(r"\d+\.?\d*", str(caught.value))]
 
     expected = refusal()

@@ -71,6 +71,8 @@ def read_monotone(value: Value) -> MonFd:
     )
     intercepts = np.zeros(beta.shape[1:]) if covariates else beta[0]
     shared = _shared_fields(fields, latent, shaped_curves(latent, intercepts, beta[-1]))
+    if covariates:
+        shared["sse"] = np.nan
     return MonFd(
         constraint="monotone",
         intercepts=intercepts,
@@ -78,7 +80,7 @@ def read_monotone(value: Value) -> MonFd:
         y2cMap=from_tree(fields["y2cMap"], nested=True),
         zmat_coefs=beta[:-1] if covariates else None,
         projection=read_fd(fields["yhatfd"]) if fields.has("yhatfd") else None,
-        **shared | ({"sse": np.nan} if covariates else {}),
+        **shared,
     )
 
 

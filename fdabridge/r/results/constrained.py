@@ -100,7 +100,10 @@ class MonFd(PosFd):
         ndarray of shape (points, curves) or (points, curves, variables)
             The values.
         """
+        assert self.intercepts is not None and self.slopes is not None
         points = self.argvals if newdata is None else newdata
+        if points is None:
+            raise ValueError("These curves had no common points, so give newdata.")
         if Lfdobj:
             return self.slopes * exp_derivative(self.Wfdobj, points, Lfdobj - 1).swapaxes(0, 1)
         return self.intercepts + self.slopes * exp_integral(self.Wfdobj, points).swapaxes(0, 1)
