@@ -6,12 +6,13 @@ so a point that all curves share flags none of them.
 """
 
 from numbers import Real
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fdabridge._utils.checks import FloatArray
+from fdabridge._utils.records import Record
 from fdabridge.data import FunctionalData
 from fdabridge.depths.centres import deepest_first
 from fdabridge.depths.sampling import (
@@ -24,7 +25,7 @@ from fdabridge.interop.inputs import read_curves
 from fdabridge.spaces import Basis, IntervalSpace
 
 
-class Boxplot(NamedTuple):
+class Boxplot(Record):
     """The parts of a functional boxplot. Curves are (points,) or (points, variables) arrays."""
 
     #: Where the curves are given, as numbers. ``data.space.display`` turns them back into dates.
