@@ -11,7 +11,7 @@ import numpy as np
 import fdabridge as fb
 from fdabridge.cli.fits import read_fit
 from fdabridge.cli.results import evaluated, fitted_results, save
-from fdabridge.cli.sources import Study, read_study
+from fdabridge.cli.sources import Study, read_study, without_infinities
 from fdabridge.interop.advice import Remedy, UnclearTable
 from fdabridge.pca.scoring import Projection
 
@@ -29,7 +29,7 @@ def run(options: Namespace) -> int:
     fit = model.between_ if levels else getattr(model, "decomposition_", model)
     study = _read_like(fit, options)
     print(study.data)
-    data, results = _with_variables_of(fit, study.data), {}
+    data, results = _with_variables_of(fit, without_infinities(study.data, options)), {}
     for step in steps:
         if isinstance(step, fb.Registration):
             warps = step.find_warps(data)
@@ -79,10 +79,9 @@ def _in_space_of(fit: Any, data: Any, options: Namespace) -> Any:
     if not isinstance(space, fb.Basis):
         return data
     if options.smooth is None:
-        unclear = UnclearTable(
+        raise UnclearTable(
             f"The fit is of curves in {space!r}, and does not say how they were smoothed. Give "
-            "their lambda with --smooth, or have it chosen."
+            "their lambda with --smooth, or have it chosen.",
+            remedies=[Remedy({"smooth": "reml"}, "lambda from the new curves")],
         )
-        unclear.remedies = [Remedy({"smooth": "reml"}, "lambda from the new curves")]
-        raise unclear
     return fb.smooth(data, space, options.smooth).data

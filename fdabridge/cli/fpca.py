@@ -12,14 +12,14 @@ from fdabridge.cli.figures import save_overview, save_registration
 from fdabridge.cli.fits import StoredFit
 from fdabridge.cli.models import estimator, smoothing_options
 from fdabridge.cli.results import evaluated, fitted_results, save, score_table
-from fdabridge.cli.sources import Study, read_study
+from fdabridge.cli.sources import Study, read_study, without_infinities
 
 
 def run(options: Namespace) -> int:
     """Fit, print the variance table, and write the results."""
     study = read_study(options)
     print(study.data)
-    data, steps, results = _prepare(options, study.data)
+    data, steps, results = _prepare(options, without_infinities(study.data, options))
     study = study._replace(data=data)
     model = estimator(options, study)
     fit_levels = _one_level if study.groups is None else _two_levels

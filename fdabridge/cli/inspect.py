@@ -18,6 +18,7 @@ from fdabridge.cli.sources import (
     unwrapped,
 )
 from fdabridge.cli.wording import command, in_our_words, printable, remedies
+from fdabridge.interop.advice import UnclearTable, describe_sample
 from fdabridge.r.files import read_tree
 from fdabridge.r.mapping import from_tree
 from fdabridge.r.tree import Vector, describe
@@ -41,8 +42,6 @@ def _names(names: list[Any]) -> str:
 
 def _commands(read: Callable[[], Any], options: Namespace, name: str | None) -> list[str]:
     """Return the commands that analyse something, or raise if none does."""
-    from fdabridge.interop.advice import UnclearTable, describe_sample
-
     given = {key: getattr(options, key) for key in (*TABLE_OPTIONS, *TEXT_OPTIONS)}
     given["encoding"] = None if options.encoding == "utf-8-sig" else options.encoding
     start = command(["fpca", options.file], name=name or None, **given)

@@ -33,10 +33,9 @@ def read_matrix(entry: Entry, options: Choice) -> fb.FunctionalData:
         and not options["layout"]
         and np.array_equal(data.points, np.arange(data.shape[1]) + 1)
     ):
-        unclear = UnclearTable(f"The points of {entry.path} may lie beside it.")
         layout = "rows" if len(data) == entry.value.shape[0] else "columns"  # type: ignore[union-attr]
-        unclear.remedies = [*beside, Remedy({"layout": layout}, describe_sample(data))]
-        raise unclear
+        remedies = [*beside, Remedy({"layout": layout}, describe_sample(data))]
+        raise UnclearTable(f"The points of {entry.path} may lie beside it.", remedies=remedies)
     return data
 
 

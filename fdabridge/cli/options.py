@@ -70,6 +70,9 @@ def _reading(parser: argparse.ArgumentParser) -> None:
 
 
 def _levels_and_results(parser: argparse.ArgumentParser, folder: str) -> None:
+    parser.add_argument(
+        "--drop-infinite", action="store_true", help="take infinite values, such as log(0), as gaps"
+    )
     add = parser.add_argument_group("several curves a subject").add_argument
     add("--groups", help="the column, or path in the R file, of each curve's subject")
     add("--visits", help="that of each curve's visit, if each visit has its own mean")

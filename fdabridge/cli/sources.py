@@ -9,6 +9,7 @@ import numpy as np
 import fdabridge as fb
 from fdabridge.cli.options import TABLE_OPTIONS, TEXT_OPTIONS, point_list
 from fdabridge.cli.paths import Entry, children, find, holdings, walk
+from fdabridge.interop.advice import Remedy, UnclearTable
 from fdabridge.r.files import read_tree
 from fdabridge.r.mapping import from_tree
 from fdabridge.r.tree import Vector, describe, named_list
@@ -57,8 +58,18 @@ def read_study(options: Namespace) -> Study:
     if len(samples) < len(entries):
         samples = {entry.path: as_curves(entry, root, options) for entry in entries}
     data = fb.combine(samples) if len(samples) > 1 else next(iter(samples.values()))
-    levels = [path and np.asarray(_value(root, path, options)) for path in (groups, visits)]
+    levels = [path and _ids(_value(root, path, options)) for path in (groups, visits)]
     return Study(data, *levels)
+
+
+def without_infinities(data: Any, options: Namespace) -> Any:
+    """Return curves in which infinite values are gaps, if the user has agreed to that."""
+    if not (isinstance(data, fb.FunctionalData) and (infinite := np.isinf(data.coefs)).any()):
+        return data
+    if not options.drop_infinite:
+        remedy = Remedy({"drop_infinite": True}, "they become gaps")
+        raise UnclearTable(f"{infinite.sum()} of the values are infinite.", remedies=[remedy])
+    return data.with_coefs(np.where(infinite, np.nan, data.coefs))
 
 
 def _by_labels(data: Any, groups: str | None, visits: str | None) -> Study:
@@ -66,6 +77,12 @@ def _by_labels(data: Any, groups: str | None, visits: str | None) -> Study:
         return Study(data)
     ids = [label if isinstance(label, tuple) else (label,) for label in data.labels]
     return Study(data, [one[0] for one in ids], [one[1] for one in ids] if visits else None)
+
+
+def _ids(values: Any) -> Any:
+    from fdabridge.interop.wide import whole_if_possible
+
+    return whole_if_possible(np.asarray(values))
 
 
 def _value(root: Entry, path: str, options: Namespace) -> Any:

@@ -19,10 +19,10 @@ class Remedy(NamedTuple):
 class UnclearTable(ValueError):
     """A table that could be read in more than one way, with the options that would choose."""
 
-    def __init__(self, reason: str, *choices: Choice) -> None:
+    def __init__(self, reason: str, *choices: Choice, remedies: Sequence[Remedy] = ()) -> None:
         super().__init__(reason)
         self.reason, self.choices = reason, choices
-        self.remedies: list[Remedy] = []
+        self.remedies = list(remedies)
 
     def advise(self, spell: Callable[[Choice], str]) -> str:
         """Return the reason, and a line to run for each remedy."""

@@ -60,10 +60,16 @@ def from_columns(table: Table, reading: Reading) -> FunctionalData:
 
 def row_labels(columns: list[Column], rows: Any = slice(None)) -> pd.Index | None:
     """Return the labels of some rows: tuples, if several columns make them."""
-    parts = [column.factors[1][column.factors[0][rows]] for column in columns]
+    parts = [whole_if_possible(column.factors[1])[column.factors[0][rows]] for column in columns]
     if len(parts) > 1:
         return pd.MultiIndex.from_arrays(parts).to_flat_index()
     return parts[0] if parts else None
+
+
+def whole_if_possible(ids: Any) -> Any:
+    """Return ids such as 7.0, which R and spreadsheets hold as doubles, as whole numbers."""
+    whole = ids.dtype.kind == "f" and np.all((ids == np.trunc(ids)) & (abs(ids) < 2**53))
+    return ids.astype(np.int64) if whole else ids
 
 
 def _summarises(values: FloatArray, label: Any) -> bool:

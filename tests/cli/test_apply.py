@@ -41,7 +41,7 @@ def test_whole_curves(run, no_figures, model):
 
 
 @pytest.mark.parametrize("values", [["x"], ["x", "y"]])
-def test_visits(run, visits, values):
+def test_visits(run, no_figures, visits, values):
     visits.to_csv("visits.csv", index=False)
     visits[visits.Maus == "m1"].iloc[:, ::-1].to_csv("new.csv", index=False)
     named = " ".join(f"--value {name}" for name in values)
@@ -62,8 +62,9 @@ def test_visits(run, visits, values):
 
 def test_gaps_go_to_sparse_fpca(run, no_figures):
     values = np.where(RNG.random((20, 31)) < 0.1, np.nan, GROWTH.coefs[:20])
+    values[0, 3] = -np.inf
     fb.write_csv("gaps.csv", GROWTH[:20].with_coefs(values))
-    run("fpca gaps.csv -k 2 -o fit")
+    run(run("fpca gaps.csv -k 2 -o fit", status=2).splitlines()[1])
     assert isinstance(fb.read_model("fit/fpca.rds"), fb.SparseFPCA)
     assert np.abs(fb.read_csv("fit/trajectories.csv").coefs - GROWTH.coefs[:20]).mean() < 2
 
@@ -88,7 +89,7 @@ def test_variables_in_one_array(run, no_figures):
     assert_close(scores("new"), fb.FPCA(2, scale=True).fit_transform(gait))
 
 
-def test_several_curves_a_subject(run):
+def test_several_curves_a_subject(run, no_figures):
     points, who = np.linspace(0, 1, 15), np.repeat(np.arange(20), 3)
     values = RNG.normal(size=(20, 1))[who] * np.sin(3 * points) + RNG.normal(size=(60, 1)) * points
     values += RNG.normal(size=values.shape) / 10

@@ -55,7 +55,7 @@ def test_fpca_writes_everything(run, tmp_path):
     assert (tmp_path / "out" / "fpca.png").read_bytes().startswith(b"\x89PNG")
 
 
-def test_smoothing_is_by_reml(run):
+def test_smoothing_is_by_reml(run, no_figures):
     expected = fb.smooth(GROWTH, fb.BSpline((1, 18), 12), "reml")
     assert f"lambda {expected.lam:.4g}" in run("fpca work.RData --name heights --n-basis 12 -k 1")
 

@@ -83,6 +83,14 @@ def test_a_matrix_is_not_turned_by_guesswork(run, nested):
     assert "--name 'fit$harmonics'" in error
 
 
+def test_points_beside_a_labelled_matrix_are_offered(run):
+    matrix = numeric(SMALL.coefs, dimnames=[list("abcdefgh"), None])
+    fb.write_rds("a.rds", {"y": matrix, "age": SMALL.points})
+    beside, plain = commands(run("fpca a.rds", status=2))
+    assert "(1, 18)" in run(beside)
+    assert "(1, 31)" in run(plain)
+
+
 def test_an_array_of_variables_and_several_names(run):
     gait = fb.datasets.load_gait().angles
     names = [list(map(str, gait.points)), list(gait.labels), ["hip", "knee"]]

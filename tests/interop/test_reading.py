@@ -276,6 +276,17 @@ def test_several_variables_are_what_combine_gives():
     assert np.array_equal(found.variable("x").coefs, x.coefs)
 
 
+def test_ids_held_as_doubles_and_rs_row_names():
+    frame = pd.DataFrame({"id": [7.0, 7, 9, 9], "t": [0, 1, 0, 1], "y": NOISE[0, :4]}, list("1234"))
+    assert list(map(str, fb.from_pandas(frame).labels)) == ["7", "9"]
+
+
+def test_a_factor_is_not_an_axis():
+    frame = pd.DataFrame({"worker": list("1234") * 3, "machine": IDS, "score": NOISE[0]})
+    frame = frame.astype({"worker": "category"})
+    advised(lambda: fb.from_pandas(frame), "more than one way", frame=frame)
+
+
 def test_a_series():
     assert fb.from_pandas(pd.Series([3.0, 4], [1, 2])).shape == (1, 2)
     index = pd.MultiIndex.from_product([["a", "b"], POINTS], names=["who", "when"])
