@@ -61,11 +61,11 @@ def choose_reading(table: Table, samples_are_rows: bool = False) -> Reading:
             layout = "rows" if samples_are_rows else "columns" if options.time else None
         if layout is None or seems_long:
             wide: list[Choice] = [{"layout": "rows"}, {"layout": "columns"}]
-            wide = [] if seems_long else wide if across.possible else wide[::-1]
+            wide = wide if across.possible else [] if seems_long else wide[::-1]
+            long = long_choices(table) if searched else []
             raise UnclearTable(
                 f"The table could be read in more than one way (its columns are {keys(columns)}).",
-                *wide,
-                *(long_choices(table) if searched else ()),
+                *(long[:3] + wide if seems_long else wide + long),
             )
     if layout == "columns" and samples_are_rows:
         raise UnclearTable(

@@ -206,7 +206,9 @@ def long_choices(table: Table, likely: bool = False) -> list[Choice]:
         if stated.value or any(one.is_numeric for one in pair.varying)
     ]
     if likely:
-        return [{} for pair in pairs if rank(pair)[0] < 0 or _is_grouped(pair)]
+        return [
+            {} for pair in pairs if rank(pair)[0] < 0 or pair.id[0].side.vetoed or _is_grouped(pair)
+        ]
     choices: list[Choice] = []
     for pair in sorted(pairs, key=rank)[:2]:
         numeric = [one for one in pair.varying if one.is_numeric]

@@ -60,6 +60,20 @@ def test_smoothing_is_by_reml(run, no_figures):
     assert f"lambda {expected.lam:.4g}" in run("fpca work.RData --name heights --n-basis 12 -k 1")
 
 
+def test_convert_takes_plain_values_out_of_a_workspace(run):
+    fb.write_rdata("one.RData", {"m": np.eye(2)})
+    run("convert one.RData m.rds")
+    run("convert one.RData m.csv")
+    assert np.array_equal(fb.read_rds("m.rds"), pd.read_csv("m.csv"))
+
+
+def test_a_harmonic_penalty(run, no_figures):
+    run(
+        "fpca work.RData --name heights --basis fourier --n-basis 5 --penalty harmonic --lam 2 -k 1"
+    )
+    assert fb.read_model("work-fpca/fpca.rds").penalty == fb.DifferentialOperator.harmonic(17)
+
+
 def test_demo(run):
     assert "R's integration error" in run("demo")
     assert fb.read_rds("fdabridge-demo/weather_pca.rds").n_components == 4

@@ -157,6 +157,24 @@ def test_estimators_share_an_array_and_refuse_a_list_of_samples():
         fb.FPCA().fit([data, data])
 
 
+def test_columns_that_name_no_points_must_keep_their_order():
+    frame = pd.DataFrame(RNG.normal(size=(5, 3)), columns=list("xyz")).assign(id=list("abcde"))
+    pca = fb.FPCA(2).fit(frame)
+    assert_close(pca.transform(frame), pca.decomposition_.scores)
+    with pytest.raises(ValueError, match="same order"):
+        pca.transform(frame[["y", "x", "z", "id"]])
+
+
+def test_bare_arrays_and_results():
+    masked = np.ma.masked_greater([[1.0, 2], [3, 9]], 5)
+    assert np.isnan(read_input(fb.FPCA(), masked, reset=True).coefs[1, 1])
+    smoothed = fb.smooth(SAMPLES["growth"], fb.BSpline((1, 18), 5), 1)
+    pca = fb.FPCA(2).fit(smoothed)
+    assert pca.mean_.space == smoothed.data.space
+    with pytest.raises(ValueError, match="bare array"):
+        pca.transform(smoothed.data.coefs)
+
+
 def test_an_estimator_takes_rows_as_samples_but_not_against_the_evidence():
     values = RNG.normal(size=(12, 3))
     assert read_curves(pd.DataFrame(values, columns=list("abc"))).shape == (12, 3)
