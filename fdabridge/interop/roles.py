@@ -198,7 +198,9 @@ def long_choices(table: Table, likely: bool = False) -> list[Choice]:
         points, subjects = len(pair.time[0].factors[1]), len(pair.id[0].factors[1])
         vetoed = names_curves(pair.time[0].name) + names_axis(pair.id[0].name)
         tiny = points < 3 or not 2 < 2 * subjects <= len(table.frame)
-        return vetoed - named + (pair.pattern > 1), pair.pattern, tiny, -subjects, points
+        scattered = pair.pattern == Pattern.SHARED and (np.diff(pair.id[0].factors[0]) < 0).any()
+        loose = pair.pattern == Pattern.LOOSE
+        return vetoed - named + loose, pair.pattern, tiny, scattered, -subjects, points
 
     pairs = [
         pair
