@@ -38,7 +38,7 @@ def registration(result: Any, groups: Any = None, *, ax: Any = None) -> Any:
     result = as_registration(result)
     before = result.source or result.warps.inverse().apply(result.data)
     axes = panels(ax, 2 * before.n_variables, 2)
-    titles = "Before", f"Registered (phase was {result.phase_share:.0%} of the variation)"
+    titles = f"Before ({result.phase_share:.0%} phase)", "Registered"
     for variable, pair in enumerate(axes.reshape(-1, 2)):
         for panel, sample, title in zip(pair, (before, result.data), titles, strict=True):
             own = sample.variable(variable)

@@ -34,8 +34,9 @@ LEAST_NOISE = 1e-3
 #: Ratios of one model's residual variance to another's.
 AS_GOOD, BETTER = 1.02, 0.9
 #: Warps that leave less of the variance are real, even if components could imitate them, as a
-#: cosine does a shifted sine.
+#: cosine imitates the shift of a sine.
 PLAINLY_PHASE = 0.5
+#: The elastic start is kept if it leaves this share of what no start leaves.
 CLEARLY_LESS = 0.8
 
 
