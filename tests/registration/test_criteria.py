@@ -91,7 +91,8 @@ def test_each_curve_keeps_its_best_start():
 
 def test_the_mixed_criterion_is_the_posterior_of_its_model(sample):
     """With no warp, the model is linear, and the criterion can be written down directly."""
-    model = mixed_fit.fit_mixed(sample, None).replace(redundancy=2.5)
+    model = mixed_fit.fit_mixed(sample, None)
+    model = model.replace(redundancy=2.5, mean=model.mean + 0.05)
     size, nodes = model.start.size, np.linspace(0, 1, model.functions.shape[2])
     coefs = np.pad(some_coefs(len(model.mean) - size), ((0, 0), (size, 0)))
     functions = np.array([np.interp(sample.times, nodes, row[0]) for row in model.functions])
@@ -110,3 +111,8 @@ def test_the_largest_component_of_white_noise():
     sample = Sample(t, np.zeros(200, int), noise, noise < 99, np.zeros((60, 1, 200)))
     largest = np.linalg.svd(noise, compute_uv=False)[0] ** 2 / noise.size
     assert amplitude.largest_noise_component(sample) == pytest.approx(largest, rel=0.1)
+
+
+def test_curves_that_say_nothing_leave_the_prior_as_it_is():
+    prior = 0.2 * np.diag(np.arange(1.0, 7) ** -2)
+    assert_allclose(mixed_fit._warp_covariance(np.zeros((9, 6)), 9 * prior), prior, atol=1e-7)

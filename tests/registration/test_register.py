@@ -68,6 +68,11 @@ def test_no_phase_is_invented(shape, noise):
     assert result.phase_share < 1e-9
 
 
+def test_a_curve_that_starts_on_the_wrong_peak_is_tried_again():
+    data, truth = curves(n=250, m=61, noise=0.05, seed=3)
+    assert np.abs(fb.register(data).warps(data.points) - truth).max() < 0.12
+
+
 def test_correlated_noise_is_not_matched():
     t, values, truth = Design("steps", "none", 0.15, 15, 45, correlation=0.6).sample()
     assert error(fb.register(fb.FunctionalData(values, t)), truth, t) < 0.02
