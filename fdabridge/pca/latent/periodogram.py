@@ -54,7 +54,10 @@ def wanted_splines(residuals: Residuals) -> int:
         spread_out[-1] *= len(coherent)
         peak = coherent[:, band].max() - np.log(coherent.size) / 2
         beyond = max(excess[band].max(), excess[band].sum() / np.sqrt(width), 0) ** 2 / 2
-        alarming = max(spread_out.max(), peak, beyond) > ALARM + 2 * splines / size
+        material = np.sum(shares[band] - np.median(shares)) / np.sqrt(width) > NEGLIGIBLE * len(
+            weights
+        )
+        alarming = max(spread_out.max(), peak, material * beyond) > ALARM + 2 * splines / size
         if alarming and shares[band].sum() > NEGLIGIBLE:
             needed = splines
         start = band.stop

@@ -6,7 +6,7 @@ improves. The search ends when no proposal is left.
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from functools import partial
+from functools import cache, cached_property, partial
 
 import numpy as np
 
@@ -44,6 +44,21 @@ SETTLED_NOISE = 1.5
 MOST_TEMPERINGS = 4
 
 
+class Diagnosis:
+    """What an estimate's residuals and factors show, each found at most once."""
+
+    def __init__(self, estimate: Estimate) -> None:
+        self.estimate = estimate
+        self.missing = cache(partial(missing_factors, estimate))
+        self.present = cache(partial(present_factors, estimate))
+
+    @cached_property
+    def residuals(self) -> list[Residuals]:
+        """Those of each variable."""
+        count = len(self.estimate.problem.variables)
+        return [Residuals(self.estimate, position) for position in range(count)]
+
+
 class Search:
     """The state of the search. ``asked`` holds the levels, each with its least rank."""
 
@@ -55,7 +70,6 @@ class Search:
         self._refused_splines: set[tuple[int, int]] = set()
         self._refused_noise: set[Columns] = set()
         self._temperings = 0
-        self._residuals: list[Residuals] = []
         columns, prior = Columns(problem.statistics.covariates.shape[1], 0, 0), problem.first_prior
         coordinates, noise = np.zeros((columns.fixed, len(prior))), np.ones(len(problem.variables))
         start = State(coordinates, columns, noise, np.tile(prior, (4, 1)))
@@ -68,6 +82,15 @@ class Search:
                 raise ValueError(
                     f"n_components is {count}, but these data allow at most {most}{where}."
                 )
+
+    @property
+    def best(self) -> Estimate:
+        """The best model so far."""
+        return self._best.estimate
+
+    @best.setter
+    def best(self, estimate: Estimate) -> None:
+        self._best = Diagnosis(estimate)
 
     def run(self) -> Estimate:
         """Return the best model."""
@@ -90,9 +113,9 @@ class Search:
         finished, state = self.steps < SEARCH_MODELS * self.max_steps, self._turned()
         # Factors that only the user wants come last, so that they have no say in the smoothing.
         for level, count in self.asked.items():
-            present = present_factors(self.best, level)
+            present = self._best.present(level)
             if (lacking := count - len(present.merits)) > 0:
-                state = extended(state, level, present, missing_factors(self.best, level), lacking)
+                state = extended(state, level, present, self._best.missing(level), lacking)
         tolerance = FINE * len(state.coordinates)
         self.best = climb(self.best.problem, state, tolerance, self.max_steps, adapt=False)
         self.steps += self.best.steps
@@ -121,7 +144,7 @@ class Search:
         """Return the best state, with factors for which the blocks of information are best."""
         state = self.best.state
         for level in self.asked:
-            state = with_factors(state, level, present_factors(self.best, level).coordinates)
+            state = with_factors(state, level, self._best.present(level).coordinates)
         return state
 
     def _most(self, level: Level) -> int:
@@ -136,12 +159,15 @@ class Search:
     def _add_evident_factors(self) -> bool:
         added = False
         for level in self.asked:
-            missing, present = missing_factors(self.best, level), present_factors(self.best, level)
+            missing, present = self._best.missing(level), self._best.present(level)
             evident = (missing.merits > EVIDENT) & (missing.sizes > 1)
             # While a large factor is missing, uneven times make it show in many small ones.
             evident &= missing.merits > missing.merits[:1] / 20
             rank = len(present.merits)
             count = min(max(int(evident.cumprod().sum()), 1 - rank), self._most(level) - rank)
+            count = min(
+                count, max(2, int(self.best.problem.statistics.counts.sum(axis=1).mean() / 3))
+            )
             state = extended(self.best.state, level, present, missing, count)
             if not rank:
                 self.best, added = self._climb(self.best.problem, state), True
@@ -152,7 +178,7 @@ class Search:
     def _drop_idle_factors(self) -> bool:
         state = self.best.state
         for level in self.asked:
-            present = present_factors(self.best, level)
+            present = self._best.present(level)
             kept = (present.merits > IDLE) & (present.sizes > 0.25)
             kept[:1] = True
             state = with_factors(state, level, present.coordinates[kept])
@@ -163,7 +189,7 @@ class Search:
 
     def _add_a_factor(self, least_merit: float = 0.0) -> bool:
         for level in self.asked:
-            missing, present = missing_factors(self.best, level), present_factors(self.best, level)
+            missing, present = self._best.missing(level), self._best.present(level)
             room = len(present.merits) < self._most(level) and missing.sizes[:1].sum() > 1
             room = room and missing.merits[0] >= least_merit
             if room and self._try_rank(extended(self.best.state, level, present, missing, 1)):
@@ -177,7 +203,7 @@ class Search:
 
     def _drop_a_factor(self) -> bool:
         for level in self.asked:
-            present = present_factors(self.best, level)
+            present = self._best.present(level)
             doubtful = len(present.merits) > 1 and present.merits[-1] < INDISPENSABLE
             if doubtful and self._try_rank(
                 with_factors(self.best.state, level, present.coordinates[:-1])
@@ -196,15 +222,8 @@ class Search:
         self.best = self._climb(self.best.problem, self._turned()._replace(dispersion=dispersion))
         return True
 
-    def residuals(self) -> list[Residuals]:
-        """Return the best model's residuals in each variable."""
-        if not self._residuals or self._residuals[0].estimate is not self.best:
-            count = len(self.best.problem.variables)
-            self._residuals = [Residuals(self.best, position) for position in range(count)]
-        return self._residuals
-
     def _add_splines(self, proposal: Callable[[Residuals], int]) -> bool:
-        for position, own in enumerate(self.residuals()):
+        for position, own in enumerate(self._best.residuals):
             key = position, own.variable.basis.size
             if key not in self._refused_splines and (wanted := proposal(own)) > key[1]:
                 if self._try_splines(position, wanted):
@@ -219,7 +238,7 @@ class Search:
         variables = tuple(
             new if gain > SETTLED_NOISE else old
             for old, (new, gain) in zip(
-                problem.variables, map(reshaped_noise, self.residuals()), strict=True
+                problem.variables, map(reshaped_noise, self._best.residuals), strict=True
             )
         )
         if variables != problem.variables:
