@@ -7,7 +7,9 @@ import sys
 from pathlib import Path
 
 import matplotlib.pyplot as plt
+import nbformat
 import pytest
+from nbclient import NotebookClient
 
 ROOT = Path(__file__).parents[1]
 # A comment before a block, such as <!-- needs: R -->, says that only some machines can run it.
@@ -80,3 +82,15 @@ def test_the_docs_build_without_warnings(tmp_path):
     command = [sys.executable, "-m", "sphinx", "-W", "-q", ROOT / "docs", tmp_path / "html"]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     assert (done.returncode, done.stderr) == (0, "")
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning:jupyter", "ignore::ResourceWarning")
+def test_the_notebook_runs_in_a_kernel(monkeypatch):
+    monkeypatch.delenv("MPLBACKEND", raising=False)
+    notebook = nbformat.read(ROOT / "examples" / "tour.ipynb", as_version=4)
+    NotebookClient(notebook, timeout=120).execute()
+    search, fit, modes, *_ = (cell.outputs[-1].data for cell in notebook.cells[1:])
+    assert "REML" in search["text/plain"]
+    assert len(search["text/plain"]) < 120
+    assert re.search(r"<table.*PC3", fit["text/html"], re.DOTALL)
+    assert "image/png" in modes
