@@ -67,6 +67,8 @@ def to_pandas(obj: Any, layout: str | None = None, *, points: Any = None) -> pd.
         raise ValueError(f"The layout must be one of {LAYOUTS}, not {layout!r}.")
     if not isinstance(obj, Sample):
         return _scores(getattr(obj, "decomposition_", obj))
+    if not len(obj):
+        raise ValueError("There are no curves to put in a table.")
     if not isinstance(obj, FunctionalData) and points is not None:
         raise ValueError("Irregular curves have their own points, and cannot be given others.")
     if layout == "long" or not isinstance(obj, FunctionalData) or is_combined(obj):

@@ -121,6 +121,17 @@ UNCLEAR = {
     "total": (CLEAN + "Total,-2.5,7.25,6\n", "add up the others", [(2, 3)]),
     "total below": ("time,a,b\n0.5,1,2\n1.5,3,4\n2,0,0\nSum,4,6\n", None, [(2, 3)]),
     "total beside": ("time,a,b,All\n0.5,1,2,3\n1.5,3,4,7\n", "add up", [(2, 2)]),
+    "mean": (CLEAN + "Mean,-1.25,3.625,NA\n", "add up", [(2, 3)]),
+    "Summe": (
+        table("id,1,2", [*"abcde", "Summe"], [1] * 5 + [5], [2] * 5 + [10]),
+        "add up",
+        [(5, 2)],
+    ),
+    "quarters by years": (
+        table(",2001,2002", ["Q1", "Q2", "Q3", "Q4"], *NOISE[:2, :4]),
+        None,
+        None,
+    ),
     "long total": (LONG + "Total,,10.75\n", "Line 8 has no point", [(2, 3)]),
     "no id": (LONG + ",4,1\n", "Line 8 has no label", [(2, 3)]),
     "short row": (CLEAN + "c,1,2\n", "Line 4 has 3 cells", [(2, 3)]),
@@ -285,6 +296,18 @@ def test_a_factor_is_not_an_axis():
     frame = pd.DataFrame({"worker": list("1234") * 3, "machine": IDS, "score": NOISE[0]})
     frame = frame.astype({"worker": "category"})
     advised(lambda: fb.from_pandas(frame), "more than one way", frame=frame)
+
+
+def test_shuffled_visits_and_replicates_need_no_option(read):
+    assert list(read("id,2,0,3,1\na,1,2,3,4\n").coefs[0]) == [2, 4, 1, 3]
+    text = table("id,time,y,batch", IDS, [0, 0, 1, 1] * 3, NOISE[0], list("xxxxyyyyxxxx"))
+    assert list(read(text).counts) == [4, 4, 4]
+
+
+def test_values_that_once_fall_are_not_points(read):
+    times = np.arange(24) ** 1.5
+    values = np.where(np.arange(24) == 5, 0, times + 1)
+    assert read(table("a,b,c", np.repeat(["x", "y"], 12), values, times)).names.argument == "c"
 
 
 def test_a_series():

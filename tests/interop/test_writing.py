@@ -76,6 +76,11 @@ def test_awkward_labels_points_and_names(through, layout, labels):
         assert [back.names[at] for at in kept] == [names[at] for at in kept]
 
 
+def test_labels_in_a_wide_file_stay_text(through):
+    data = curves(np.arange(60.0)).replace(labels=["NA", "007", " a"])
+    assert_same(through(data), data)
+
+
 def test_headers_are_marked_only_where_the_table_is_unclear(tmp_path, through):
     through(curves(IMAGE, sample="Scan"))
     assert (tmp_path / "a.csv").read_text().startswith("Scan,point 1,point 2,value\n")
@@ -137,6 +142,7 @@ def test_text_stays_text_in_a_spreadsheet(tmp_path):
         (curves(IMAGE), {"layout": "rows"}, "Surfaces"),
         (VISITS, {"layout": "rows"}, "is long"),
         (VISITS, {"points": [1]}, "own points"),
+        (curves([1, 2])[:0], {}, "no curves"),
         ("curves", {}, "needs curves"),
     ],
 )
