@@ -198,9 +198,9 @@ def long_choices(table: Table, likely: bool = False) -> list[Choice]:
         points, subjects = len(pair.time[0].factors[1]), len(pair.id[0].factors[1])
         vetoed = names_curves(pair.time[0].name) + names_axis(pair.id[0].name)
         tiny = points < 3 or not 2 < 2 * subjects <= len(table.frame)
-        scattered = pair.pattern == Pattern.SHARED and (np.diff(pair.id[0].factors[0]) < 0).any()
+        scattered = pair.pattern == Pattern.SHARED and np.any(np.diff(pair.id[0].factors[0]) < 0)
         loose = pair.pattern == Pattern.LOOSE
-        return vetoed - named + loose, pair.pattern, tiny, scattered, -subjects, points
+        return vetoed - named + loose, pair.pattern, tiny, bool(scattered), -subjects, points
 
     pairs = [
         pair
