@@ -132,8 +132,8 @@ def read_rdata(path: File, *, limits: Limits | None = None) -> dict[str, Any]:
 def read_model(path: File, name: str | None = None, *, limits: Limits | None = None) -> Any:
     """Read an estimator that `write_rds` stored, with its parameters and its fit.
 
-    It also takes a pickled ``SparseFPCA`` or ``MeshFPCA`` from fdabridge 0.1.0. Only arrays and
-    plain records are built from that, so it can run nothing.
+    It also takes an estimator of fdabridge 0.1.0 that ``pickle`` or ``joblib`` stored without
+    compression. Only arrays and plain records are built from that, so it can run nothing.
 
     Parameters
     ----------
@@ -147,7 +147,7 @@ def read_model(path: File, name: str | None = None, *, limits: Limits | None = N
     Returns
     -------
     estimator
-        Of the class that was written, ready to transform or predict.
+        Of the class that was written, or a ``Pipeline`` of such, ready to transform or predict.
 
     Examples
     --------
@@ -182,7 +182,8 @@ def read_model(path: File, name: str | None = None, *, limits: Limits | None = N
     if state.edited:
         raise ValueError(
             f"${state.edited[0]} of the fit in {path} was changed in R, so the stored estimator no "
-            "longer describes it. read_rds gives the fit as R left it."
+            "longer describes it. (Saving with ascii = TRUE is a change: it rounds numbers.) "
+            "read_rds gives the fit as R left it."
         )
     return state.estimator()
 
@@ -203,7 +204,8 @@ def write_rds(path: File, obj: Any, *, compress: str | None = "gzip", version: i
     path : str or path
         The ``.rds`` file.
     obj : object
-        Curves, a space, a result, an estimator, an array, a table, or a list or dict of these.
+        Curves, a space, a result, an estimator or a ``Pipeline`` of ours, an array, a table, or a
+        list or dict of these.
     compress : {"gzip", "bzip2", "xz", "zstd"} or None
         R reads "zstd" from version 4.5.
     version : {3, 2}

@@ -1,21 +1,20 @@
 """What R has a class for and the core has not."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from fdabridge._utils.checks import FloatArray, as_float_array, check_count, check_lambda, frozen
+from fdabridge._utils.records import Record
 from fdabridge.data import FunctionalData
 from fdabridge.spaces import Basis, Monomial
 from fdabridge.spaces.axis import as_points
 from fdabridge.spaces.operators import as_operator
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class FdPar:
+class FdPar(Record):
     """A basis with a roughness penalty: R's ``fdPar``, under R's field names.
 
     To use it, pass its parts: ``smooth(data, par.basis, par.lambda_, par.Lfd)``.
@@ -58,6 +57,7 @@ class FdPar:
             estimate=bool(self.estimate),
             penmat=matrix,
         )
+        super().__post_init__()
 
     @property
     def basis(self) -> Basis:

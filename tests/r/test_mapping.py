@@ -67,6 +67,11 @@ def test_the_writers_make_what_r_made(recorded, package):
             if getattr(obj, "reordered", False):
                 written.get("argvals").values = written.get("argvals").values[::-1]
                 written.values[0] = numeric(written.get("data").array()[:, ::-1])
+            if name == "partly_rotated":
+                # Ours also has the harmonics that were left alone.
+                whole = written.get("rotmat").array()
+                assert np.array_equal(whole[2], [0, 0, 1])
+                written.values[written.names.index("rotmat")] = numeric(whole[:2, :2])
             assert_same_fields(written, tree, f"{tree.classes[0]} {name}")
 
 

@@ -168,7 +168,7 @@ def test_a_pickle_can_run_nothing(tmp_path):
     whole = (RELEASED / "fit_sparse.pkl").read_bytes()
     for data in (*map(pickle.dumps, (Trap(), OurOwn(), fb.SparseFPCA)), whole[:5000]):
         (tmp_path / "a.pkl").write_bytes(data)
-        with pytest.raises(ValueError, match="not a pickle of a SparseFPCA"):
+        with pytest.raises(ValueError, match="not a pickle of an estimator"):
             fb.read_model(tmp_path / "a.pkl")
     assert not (tmp_path / "made").exists()
 
@@ -176,3 +176,30 @@ def test_a_pickle_can_run_nothing(tmp_path):
 def test_read_rds_sends_a_pickle_to_read_model():
     with pytest.raises(ValueError, match="read_model"):
         fb.read_rds(RELEASED / "fit_sparse.pkl")
+
+
+DENSE = dict(np.load(RELEASED / "dense.npz"))
+
+
+@pytest.mark.parametrize("suffix", ["pkl", "joblib"])
+def test_a_pickled_smoother_and_fpca_score_as_they_did(suffix, through_file):
+    model = fb.read_model(RELEASED / f"fit_pipeline.{suffix}")
+    curves = fb.FunctionalData(DENSE["values"], DENSE["points"])
+    assert model[1].decomposition_.labels.tolist() == list("abcdefghij")
+    for one in (model, through_file(model, fb.read_model)):
+        assert_close(one.transform(curves), DENSE["pipeline"])
+
+
+def test_a_pickled_stream_goes_on_learning():
+    model = fb.read_model(RELEASED / "fit_stream.pkl")
+    images = fb.FunctionalData(
+        DENSE["values"].reshape(10, 3, 4), fb.ProductGrid(range(3), range(4))
+    )
+    assert_close(model.partial_fit(images[6:]).transform(images), DENSE["stream"])
+
+
+def test_an_old_clock_does_not_count_for_times_that_left_their_range():
+    tree = r_view(fb.IrregularData(["a", "a"], [19723, 19730], [1, 2]))
+    tree.attributes["fdabridge"] = named_list({"clock": character(["date", "D", None])})
+    tree.get("Lt").values[0] = numeric([1, 8])
+    assert from_tree(tree).clock is None

@@ -20,8 +20,9 @@ from scipy.spatial import Delaunay
 import fdabridge as fb
 from fdabridge._utils.records import Record
 from fdabridge.r.mapping import from_tree, to_tree
+from fdabridge.r.serialize.environments import variables_of
 from fdabridge.r.storage.sharing import vectors
-from fdabridge.r.tree import character, identical, numeric
+from fdabridge.r.tree import character, identical, named_list, numeric
 from tests.oracles import assert_close, rough_curves
 from tests.r.sameness import assert_same
 
@@ -203,8 +204,14 @@ def test_a_users_subclass_gives_only_its_result(through_file):
     assert_close(back.transform(CURVES), fitted("grid").transform(CURVES))
 
 
+def all_vectors(tree):
+    """Those of the fields and notes, and those in the state's environment."""
+    state = variables_of(tree.attributes["fdabridge"].get("state"))
+    return [*vectors(tree), *vectors(named_list(state))]
+
+
 def doubles(obj):
-    return sum(len(one.values) for one in vectors(to_tree(obj)) if one.kind == "double")
+    return sum(len(one.values) for one in all_vectors(to_tree(obj)) if one.kind == "double")
 
 
 def test_large_arrays_are_written_once():
@@ -212,7 +219,7 @@ def test_large_arrays_are_written_once():
     curves = fb.FunctionalData(values, points, [f"c{number}" for number in range(3000)])
     assert doubles(fb.FPCA(10).fit(curves)) < 1.3 * 3000 * 10
     assert doubles(fb.smooth(curves, fb.BSpline((0, 1), 20), 1e-3)) < 1.1 * 3000 * (40 + 20)
-    texts = [one for one in vectors(to_tree(fb.fpca(curves, 2))) if len(one.values) == 3000]
+    texts = [one for one in all_vectors(to_tree(fb.fpca(curves, 2))) if len(one.values) == 3000]
     assert len(texts) == 1
     assert doubles(fb.Smoother(BASIS, weights=[values, values.copy()])) < 2.1 * values.size
 
@@ -248,9 +255,9 @@ class Foreign(Record):
 )
 def test_only_our_own_classes_are_built(old, new, tmp_path):
     tree = to_tree(fitted("grid"))
-    next(one for one in vectors(tree) if one.kind == "character" and one.values == [old]).values[
-        0
-    ] = new
+    next(
+        one for one in all_vectors(tree) if one.kind == "character" and one.values == [old]
+    ).values[0] = new
     fb.write_rds(tmp_path / "a.rds", tree)
     with pytest.raises(ValueError, match=f"has no (class|estimator) '{new}'"):
         fb.read_model(tmp_path / "a.rds")

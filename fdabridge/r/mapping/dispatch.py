@@ -23,7 +23,7 @@ from fdabridge.r.results import FdSmooth, PcaFd, RResult
 from fdabridge.r.results.constrained import MonFd, PosFd
 from fdabridge.r.serialize import RFileError
 from fdabridge.r.storage import is_estimator
-from fdabridge.r.storage.classes import arguments_of
+from fdabridge.r.storage.classes import arguments_of, is_pipeline, steps_of
 from fdabridge.r.tree import Opaque, Value, Vector, named_list
 from fdabridge.smoothing import SmoothResult
 
@@ -31,7 +31,7 @@ from fdabridge.smoothing import SmoothResult
 DEEPEST_CONVERTED = 100
 #: The class of a result for which R has none: a list of its fields.
 RECORD = "fdabridge.record"
-OUR_TYPES = (Record, Immutable, FdPar)
+OUR_TYPES = (Record, Immutable)
 # Whoever made an object of one of these classes, it also has R's names for its fields.
 _WITH_R_NAMES: dict[tuple[Any, ...], Callable[[Any], Any]] = {
     (Decomposition, "pca.fd"): PcaFd.of,
@@ -153,7 +153,7 @@ def _result_of(obj: Any) -> Any:
 def to_tree(obj: Any) -> Value:
     """Return the R value for one of our objects, an estimator, or plain data, with nothing lost."""
     result = _result_of(obj)
-    if is_estimator(obj):
+    if is_estimator(obj) or is_pipeline(obj):
         view = r_view(obj)
         assert isinstance(view, Vector)
         return with_state(view, result, obj)
@@ -171,7 +171,9 @@ def to_tree(obj: Any) -> Value:
     if isinstance(obj, RResult):
         return write_result(obj, to_tree)
     view = r_view(obj)
-    if isinstance(view, Vector) and (isinstance(obj, Record) or RECORD in view.classes):
+    # R's fdPar holds all of ours.
+    needs_state = isinstance(obj, Record) and not isinstance(obj, FdPar)
+    if isinstance(view, Vector) and (needs_state or RECORD in view.classes):
         return with_state(view, obj)
     return view
 
@@ -191,6 +193,8 @@ def r_view(obj: Any) -> Value:
     """Return what R sees of an object: `to_tree` without the note that holds a result whole."""
     if (result := _result_of(obj)) is not None:
         return r_view(result)
+    if is_pipeline(obj):
+        return _listed(obj, dict(steps_of(obj)))
     if is_estimator(obj):
         return _listed(obj, {n: v for n, v in vars(obj).items() if not n.startswith("_")})
     if not isinstance(obj, OUR_TYPES):

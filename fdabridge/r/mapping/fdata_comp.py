@@ -38,6 +38,11 @@ def read_comp(value: Value) -> Any:
         raise fields.error("it needs $mean, $basis and scores")
     if not isinstance(found["mean"].space, Grid):
         return NotImplemented
+    # fdata2pc builds its components anew, so only the mean still says that the points are dates.
+    grid = found["mean"].space
+    for name in found.keys() & _CURVES:
+        if grid.clock and found[name].space == grid.with_clock(None):
+            found[name] = found[name].with_coefs(found[name].coefs, grid)
     count = len(found["basis"])
     numbers = tuple(strings(fields["l"])) or fields.vector("l").astype(int)
     found["l"] = numbers if len(numbers) == count else np.arange(1, count + 1)

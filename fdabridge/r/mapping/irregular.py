@@ -35,12 +35,8 @@ def write_irregular(data: IrregularData) -> Vector:
         "rangeval": numeric(data.domain),
     }
     result = note_labels(named_list(fields, [IRREGULAR, "list"]), data.labels)
-    noted(result, axis=axis_note(data.clock, _extremes(data)) if data.clock else None)
+    noted(result, axis=axis_note(data.clock, np.unique(data.points)) if data.clock else None)
     return note_names(result, data.names, lambda _: Names())
-
-
-def _extremes(data: IrregularData) -> list[float]:
-    return [data.points.min(initial=np.inf), data.points.max(initial=-np.inf)]
 
 
 def read_subjects(values: Value, times: Value, labels: Any = None, ends: Any = ()) -> IrregularData:
@@ -80,11 +76,15 @@ def _numbers(subjects: list[Value]) -> list[FloatArray]:
 def read_irregular(value: Value) -> IrregularData:
     """Read what `write_irregular` writes."""
     fields = Fields(value, IRREGULAR)
-    data = read_subjects(fields["Ly"], fields["Lt"], ends=fields.vector("rangeval"))
+    ends = fields.vector("rangeval")
+    data = read_subjects(fields["Ly"], fields["Lt"], ends=ends)
     labels = noted_labels(fields.value, data.labels.tolist())
     data = data.replace(labels=labels, names=with_noted_names(Names(), fields.value))
-    clock = tied_clock(note(fields.value, "axis"), _extremes(data))
-    return data.with_clock(data.clock or clock or untied_clock(fields.value, data.points))
+    clock = tied_clock(note(fields.value, "axis"), data.points)
+    # 0.1.0 wrote a range that held the times. If it no longer does, they were rescaled.
+    if clock is None and np.array_equal(data.domain, ends):
+        clock = untied_clock(fields.value, data.points)
+    return data.with_clock(data.clock or clock)
 
 
 @reads_list("Ly", "Lt")

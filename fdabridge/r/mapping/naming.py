@@ -49,8 +49,11 @@ def read_fdnames(
     entries = [*elements(listed), None, None, None][:3]
     headings = [*(listed.names or () if isinstance(listed, Vector) else ()), None, None, None]
     candidates = [strings(entries[1]), fields.dimnames("coefs", 1)]
-    # The entry of a lone curve may as well be the name of the axis.
-    labels = _chosen(shape[0], ("reps ", "rep"), *candidates[:: -1 if shape[0] == 1 else 1])
+    # The entry of a lone curve may as well be the name of the axis. And when R sorts the columns
+    # of $coefs, their names move with them, while the entry stays as it was.
+    if shape[0] == 1 or set(candidates[0] or ()) == set(candidates[1] or ()):
+        candidates.reverse()
+    labels = _chosen(shape[0], ("reps ", "rep"), *candidates)
     variables = None
     if len(shape) == 3:
         candidates = [fields.dimnames("coefs", 2), strings(entries[2])]

@@ -14,7 +14,7 @@ from fdabridge._utils.checks import FloatArray
 from fdabridge.r.mapping.fields import as_floats, element, string, strings
 from fdabridge.r.serialize import RFileError
 from fdabridge.r.storage import Decoder, Encoder
-from fdabridge.r.tree import NUMBERS, Value, Vector, named_list, numeric
+from fdabridge.r.tree import NUMBERS, Value, Vector, character, named_list, numeric
 from fdabridge.spaces import Grid
 from fdabridge.spaces.axis import Clock
 
@@ -85,7 +85,10 @@ def describes(tied: Value, points: ArrayLike) -> bool:
 
 def axis_note(clock: Clock | None, points: ArrayLike, **more: Value) -> Vector:
     """Say whether these numbers on an axis are days, and how they were given."""
-    held = None if clock is None else python_note(clock)
+    held = None
+    if clock is not None:
+        plain = clock.timezone is None and clock.unit in _UNITS
+        held = character([clock.kind, clock.unit, None]) if plain else python_note(clock)
     return named_list({"points": numeric(points), **more, "clock": held})
 
 
@@ -100,8 +103,10 @@ def read_clock(held: Value, sources: Sequence[Value] = ()) -> Clock | None:
 
 
 def tied_clock(tied: Value, points: ArrayLike, sources: Sequence[Value] = ()) -> Clock | None:
-    """Return the clock in an `axis_note`, if that is still about these points."""
-    return read_clock(element(tied, "clock") if describes(tied, points) else None, sources)
+    """Return the clock in an `axis_note`, if R has at most dropped points or added some."""
+    written, found = _numbers(element(tied, "points")), np.asarray(points)
+    kept = written is not None and (np.isin(found, written).all() or np.isin(written, found).all())
+    return read_clock(element(tied, "clock") if kept else None, sources)
 
 
 def _time_zone(name: str | None) -> Any:

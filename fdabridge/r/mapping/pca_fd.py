@@ -14,6 +14,7 @@ from fdabridge.r.mapping.curves import read_curves
 from fdabridge.r.mapping.dispatch import r_view, reads, writes
 from fdabridge.r.mapping.fd import write_fd
 from fdabridge.r.mapping.fields import Fields, flag
+from fdabridge.r.mapping.naming import note_labels, noted_labels
 from fdabridge.r.mapping.notes import (
     describes,
     grid_note,
@@ -29,13 +30,14 @@ from fdabridge.r.tree import Value, Vector, label_texts, named_list, numeric
 from fdabridge.spaces import Basis, Grid, Polygonal, Space
 
 OTHER_FIT = "fdabridge.pca"
+_CURVES = ("harmonics", "meanfd")
 
 
 @reads("pca.fd", OTHER_FIT)
 def read_pca(value: Value) -> Decomposition:
     """Turn a ``pca.fd`` that R made or edited into a decomposition."""
     fields = Fields(value, "pca.fd")
-    components, mean = (_curves(fields, name) for name in ("harmonics", "meanfd"))
+    components, mean = (_curves(fields, name) for name in _CURVES)
     values, count = fields.vector("values"), len(components)
     shares = fields.vector("varprop") if fields.has("varprop") else values / values.sum()
     if min(len(values), len(shares)) < count or len(mean) != 1:
@@ -48,14 +50,15 @@ def read_pca(value: Value) -> Decomposition:
             raise fields.error(f"it has {count} harmonics, but $scores has shape {scores.shape}")
         scores, parts = (scores.sum(axis=2), scores) if scores.ndim == 3 else (scores, None)
     centered = noted_numbers(fields.value, "centered")
-    rotation = fields.array("rotmat") if fields.has("rotmat") else None
+    rotation = _rotation(fields.array("rotmat"), count) if fields.has("rotmat") else None
+    labels = None if scores is None else noted_labels(fields.value, fields.dimnames("scores", 0))
     return (PcaFd if "pca.fd" in fields.value.classes else Decomposition)(
         mean,
         components,
         values[:count],
         shares[:count],
         scores,
-        labels=None if scores is None else as_labels(fields.dimnames("scores", 0), len(scores)),
+        labels=None if scores is None else as_labels(labels, len(scores)),
         centered=_was_centred(mean, components, scores)
         if centered is None
         else bool(centered.all()),
@@ -66,31 +69,56 @@ def read_pca(value: Value) -> Decomposition:
     )
 
 
+def _rotation(rotmat: FloatArray, count: int) -> FloatArray:
+    """Give ``rotmat`` a column for each harmonic, though R rotated only some, or dropped some."""
+    rotmat = np.atleast_2d(rotmat)
+    if rotmat.shape[1] == count:
+        return rotmat
+    rotation = np.eye(count)
+    if max(rotmat.shape) < count:
+        rotation[: len(rotmat), : rotmat.shape[1]] = rotmat
+    return rotation
+
+
 def _model(
     source: Vector, mean: FunctionalData, components: FunctionalData, rotation: FloatArray | None
 ) -> dict[str, Any]:
     """Return the scoring model and lambda, as far as the notes still describe the fields."""
-    if note_format(source) == 1:
+    marked = any(_is_marked(part) for part in (source, *map(source.get, _CURVES)))
+    if note_format(source) == 1 and not marked:
         lam = noted_numbers(source, "lambda")
         return {
             "lam": np.nan if lam is None else lam.item() if lam.size == 1 else lam,
             "scoring": format1.scoring(source, mean, components, rotation),
         }
-    state, own = State.of(source), note(source, "own_scoring") is not None
+    state = State.of(source)
     coefficients = note(source, "scores_are_coefficients") is not None
-    described = ("harmonics", "meanfd", "values") if own else ("harmonics", "meanfd")
+    described = (*_CURVES, "values") if marked else _CURVES
     changed = [name for name in described if state and name in state.edited]
     if state and not changed:
-        return state.fields(("lam", "penalty", "search", "variable_weights", "scoring"))
-    if not own:
+        kept = ["lam", "penalty", "search", "variable_weights", "scoring"]
+        if not {"values", "rotmat"}.intersection(state.edited):
+            kept.append("unrotated_eigenvalues")
+        return state.fields(kept)
+    if not marked:
         return {"lam": np.nan, "scoring": Projection(None, coefficients)}
     cause = (
         f"${changed[0]} was changed in R, and the stored scoring model no longer describes it"
         if changed
-        else "in R it was taken out of the result that held its scoring model"
+        else "in R it was taken out of the object that held its scoring model"
     )
     reason = f"{cause}. Read the original file, and make the change in Python."
     return {"lam": np.nan, "scoring": Unscorable(reason, coefficients)}
+
+
+def _is_marked(value: Value) -> bool:
+    return isinstance(value, Vector) and note(value, "own_scoring") is not None
+
+
+def _marked(curves: Any) -> Vector:
+    """Mark the curves of a fit too: R drops the fit's own attributes in ``fit[names]``."""
+    copy = Vector("list", curves.values, {**curves.attributes})
+    return noted(copy, own_scoring=flag(True))
 
 
 def _curves(fields: Fields, name: str) -> FunctionalData:
@@ -131,16 +159,19 @@ def write_pca(fit: Decomposition) -> Vector:
     }
     if fit.rotation is not None:
         fields["rotmat"] = numeric(fit.rotation)
+    if own := not _scores_by_inner_products(fit):
+        fields |= {name: _marked(fields[name]) for name in _CURVES}
     grids = {
         name: grid_note(curves.space, always=True)
         for name, curves in (("harmonics", fit.components), ("meanfd", fit.mean))
         if isinstance(curves.space, Grid)
     }
+    view = named_list(fields, ["pca.fd"] if for_fda else [OTHER_FIT, "list"])
     return noted(
-        named_list(fields, ["pca.fd"] if for_fda else [OTHER_FIT, "list"]),
+        note_labels(view, fit.labels),
         centered=numeric(fit.centered),
         scores_are_coefficients=flag(True) if fit.scoring.gives_coefficients else None,
-        own_scoring=None if _scores_by_inner_products(fit) else flag(True),
+        own_scoring=flag(True) if own else None,
         **grids,
     )
 

@@ -1,10 +1,14 @@
-"""The note that holds a result or an estimator whole, tied by digests to the fields that R sees."""
+"""The note that holds a result or an estimator whole, tied by digests to the fields that R sees.
+
+It is an environment, which R prints as one line, where a list would bury the fit under hundreds.
+"""
 
 from collections.abc import Collection
 from typing import Any
 
 from fdabridge.r.mapping.fields import element, string
 from fdabridge.r.mapping.notes import note, noted
+from fdabridge.r.serialize.environments import environment, variables_of
 from fdabridge.r.storage import Decoder, Encoder, digest
 from fdabridge.r.tree import Value, Vector, character, named_list
 
@@ -19,7 +23,7 @@ def with_state(view: Vector, result: Any, estimator: Any = None) -> Vector:
         "estimator": encode(estimator),
         "parts": encode.parts,
     }
-    return noted(Vector("list", view.values, {**view.attributes}), state=named_list(state))
+    return noted(Vector("list", view.values, {**view.attributes}), state=environment(state))
 
 
 class State:
@@ -43,8 +47,8 @@ class State:
         """Return the state that an R value has, if any."""
         if not (isinstance(value, Vector) and value.kind == "list"):
             return None
-        state = note(value, "state")
-        return cls(value, state) if isinstance(state, Vector) and state.kind == "list" else None
+        state = variables_of(note(value, "state"))
+        return cls(value, named_list(state)) if state else None
 
     def result(self) -> Any:
         """Return the stored result, or the estimator if it has no result of its own."""

@@ -1,9 +1,12 @@
 """Several variables: fda.usc's ``mfdata``, and a list of our own if some are not on a grid."""
 
+import warnings
 from collections.abc import Sequence
+from itertools import combinations
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fdabridge.data import FunctionalData, Names
 from fdabridge.data.combined import CombinedData, Variable, combine
@@ -19,7 +22,7 @@ COMBINED = "fdabridge.combined"
 
 
 def join(parts: Sequence[Variable], names: Sequence[str | None] | None) -> Any:
-    """Combine R's variables, or decline if their numbers of subjects differ.
+    """Combine R's variables, or decline if they are not of the same subjects.
 
     R pairs them by position. Labels decide only where they are the same ones in another order.
     """
@@ -28,7 +31,24 @@ def join(parts: Sequence[Variable], names: Sequence[str | None] | None) -> Any:
     labelled = [part.labels for part in parts if part.labels is not None]
     sets = [set(labels.tolist()) for labels in labelled]
     if len(sets) < len(parts) or any(len(own) < len(parts[0]) or own != sets[0] for own in sets):
+        if any(_misaligned(*pair) for pair in combinations(labelled, 2)):
+            warnings.warn(
+                "These variables stay apart: by position they would pair different subjects. "
+                "Choose the same subjects in each, and join them with combine.",
+                stacklevel=2,
+            )
+            return NotImplemented
         parts = [part.replace(labels=labelled[0]) for part in parts] if labelled else parts
+    return _combine(parts, names)
+
+
+def _misaligned(first: NDArray[Any], second: NDArray[Any]) -> bool:
+    """Tell whether some subject that both variables name has another place in each."""
+    shared = set(first.tolist()) & set(second.tolist()) - {None}
+    return any(a != b and (a in shared or b in shared) for a, b in zip(first, second, strict=True))
+
+
+def _combine(parts: Sequence[Variable], names: Sequence[str | None] | None) -> Any:
     if not (names and all(names) and len(set(names)) == len(parts)):
         names = numbered("", len(parts))
     return combine(dict(zip(map(str, names), parts, strict=True)))
@@ -90,7 +110,9 @@ def read_combined(value: Value) -> Any:
     parts = [from_tree(part) for part in elements(value)]
     if not all(isinstance(part, FunctionalData | IrregularData) for part in parts):
         raise fields.error("each of its elements must be curves")
-    joined = join(parts, fields.value.names)
+    # Where a variable is irregular, a subject may lack it, so only labels can pair them.
+    by_label = any(isinstance(part, IrregularData) for part in parts)
+    joined = (_combine if by_label else join)(parts, fields.value.names)
     if isinstance(joined, FunctionalData):
         return joined.replace(names=with_noted_names(joined.names, fields.value))
     return joined

@@ -69,6 +69,29 @@ def is_estimator(obj: object) -> bool:
     return type(obj).__module__.startswith(_ESTIMATORS) and hasattr(obj, "get_params")
 
 
+def is_pipeline(obj: object) -> bool:
+    """Tell whether an object is a scikit-learn ``Pipeline``, without importing that."""
+    return type(obj) is getattr(sys.modules.get("sklearn.pipeline"), "Pipeline", None)
+
+
+def steps_of(pipeline: Any) -> list[tuple[str, Any]]:
+    """Return a pipeline's steps, and refuse it if one is not ours."""
+    for name, step in pipeline.steps:
+        if not (step is None or isinstance(step, str) or is_estimator(step) or is_pipeline(step)):
+            raise ValueError(
+                f"The step {name!r} is a {type(step).__name__}, and a file holds only fdabridge's "
+                "own estimators. Store the others, such as pipeline[:-1], or pickle the pipeline."
+            )
+    return list(pipeline.steps)
+
+
+def build_pipeline(steps: Any) -> Any:
+    """Undo `steps_of`."""
+    from sklearn.pipeline import Pipeline
+
+    return Pipeline(list(steps))
+
+
 def _descendants(kind: type) -> Iterator[type]:
     children: list[type] = kind.__subclasses__()
     for child in children:

@@ -13,6 +13,7 @@ from fdabridge.r.storage.classes import (
     build,
     build_estimator,
     build_label,
+    build_pipeline,
     find_class,
     find_estimator,
 )
@@ -123,6 +124,8 @@ def _assemble(kind: str, items: list[Any]) -> Any:
             return dict(zip(*items, strict=True))
         case "label":
             return build_label(*items)
+        case "Pipeline":
+            return build_pipeline(items)
         case "masked":
             return np.ma.masked_array(*items)
         case "sparse":

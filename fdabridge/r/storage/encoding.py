@@ -15,7 +15,15 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from fdabridge._utils.blocks import is_lazy
-from fdabridge.r.storage.classes import Unstored, arguments_of, is_estimator, is_ours, label_parts
+from fdabridge.r.storage.classes import (
+    Unstored,
+    arguments_of,
+    is_estimator,
+    is_ours,
+    is_pipeline,
+    label_parts,
+    steps_of,
+)
 from fdabridge.r.storage.sharing import Place, View
 from fdabridge.r.tree import Opaque, Value, Vector, character, named_list, numeric
 
@@ -69,6 +77,8 @@ class Encoder:
             return self._part(id(obj), obj, self._object(type(obj).__name__, arguments))
         if is_estimator(obj):
             return self._estimator(obj)
+        if is_pipeline(obj):
+            return self._list("Pipeline", steps_of(obj))
         if isinstance(obj, Mapping):
             return self._list("dict", [list(obj), list(obj.values())])
         for kind in (tuple, list, frozenset, set):

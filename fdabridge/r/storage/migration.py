@@ -1,4 +1,4 @@
-"""The estimators that fdabridge 0.1.0 could only pickle, rebuilt as today's."""
+"""The estimators of fdabridge 0.1.0, which could only be pickled, rebuilt as today's."""
 
 import pickle
 from pathlib import Path
@@ -8,26 +8,41 @@ import numpy as np
 
 from fdabridge.data import FunctionalData, Names
 from fdabridge.data.labels import as_labels
+from fdabridge.data.moments import Moments
 from fdabridge.pca import Decomposition
 from fdabridge.pca.latent import ConditionalExpectation, LatentModel, Noise
 from fdabridge.pca.mesh.scoring import SensorFit
+from fdabridge.pca.scoring import Projection
 from fdabridge.r.serialize import RFileError
-from fdabridge.r.storage.classes import build_estimator, find_estimator
+from fdabridge.r.storage.classes import build_estimator, find_class, find_estimator
 from fdabridge.r.storage.decoding import DAMAGE
 from fdabridge.r.storage.unpickling import Builder, Described, Old, load
 from fdabridge.smoothing import LambdaSearch
-from fdabridge.spaces import BSpline, Grid
+from fdabridge.spaces import DifferentialOperator, Grid, ProductGrid
 from fdabridge.spaces.axis import Clock
 from fdabridge.spaces.mesh import Mesh
 
-_ESTIMATORS = ("fdabridge.SparseFPCA", "fdabridge.MeshFPCA")
+_ESTIMATORS = (
+    *(f"fdabridge.{name}" for name in ("FPCA", "MeshFPCA", "Smoother", "SparseFPCA")),
+    "sklearn.Pipeline",
+)
+# What each basis kept of its constructor's arguments, beside its domain.
+_BASES: dict[str, tuple[str, ...]] = {
+    "BSpline": ("order", "knots", "drop"),
+    "Constant": (),
+    "Exponential": ("rates", "drop"),
+    "Fourier": ("n_basis", "period", "drop"),
+    "Monomial": ("exponents", "drop"),
+    "Polygonal": ("nodes", "drop"),
+    "Power": ("exponents", "drop"),
+}
 _FITTED = ("_fit", "_space", "_sklearn_output_config", "n_features_in_", "feature_names_in_")
 # 0.1.0 kept the logarithm of the noise variance within this of its level.
 _NOISE_RANGE = 4.0
 
 
 def read_pickle(path: Path) -> Any:
-    """Return the ``SparseFPCA`` or ``MeshFPCA`` in a pickle that 0.1.0 made."""
+    """Return the estimator that ``pickle.dump`` or ``joblib.dump`` stored under 0.1.0."""
     try:
         with path.open("rb") as file:
             shell = load(file)
@@ -36,8 +51,9 @@ def read_pickle(path: Path) -> Any:
         return Builder(_migrate)(shell)
     except (pickle.UnpicklingError, EOFError, MemoryError, *DAMAGE) as error:
         raise RFileError(
-            f"{path} is not a pickle of a SparseFPCA or MeshFPCA from fdabridge 0.1.0 ({error}). "
-            "If you trust it, load it with the version that made it, and store it with write_rds."
+            f"{path} is not a pickle of an estimator of fdabridge 0.1.0 alone ({error}). If you "
+            "trust it, load it with the version that made it. There, use write_rds, or for an "
+            "estimator of 0.1.0, pickle.dump it by itself."
         ) from error
 
 
@@ -55,9 +71,17 @@ def _migrate(name: str, old: Old) -> Any:
             return Grid(old["points"], old["weights"], limits=old["limits"]).with_clock(
                 old["clock"]
             )
-        case "BSpline":
-            basis = BSpline(**old.fields("domain", "order", "knots", "drop"))
+        case _ if name in _BASES:
+            basis = find_class(name)(**old.fields("domain", *_BASES[name]))
             return basis.with_clock(old["clock"])
+        case "ProductGrid":
+            return ProductGrid(old["first"], old["second"])
+        case "DifferentialOperator":
+            return DifferentialOperator(len(old["_weights"]), old["_weights"])
+        case "Moments":
+            return Moments(**old.fields("count", "anchor", "offset", "spread", "form"))
+        case "Problem":
+            return old["template"]
         case "Mesh":
             return Mesh(**old.fields("vertices", "triangles", "lumped"))
         case "FunctionalData":
@@ -76,6 +100,13 @@ def _migrate(name: str, old: Old) -> Any:
             return build_estimator(
                 find_estimator(name), old.fields("n_components", "n_basis", "max_iter"), fitted
             )
+        case "Smoother":
+            fitted = old.fields(*_FITTED, "lam_", "search_")
+            fitted |= {"space_": old["basis"]} if "lam_" in old else {}
+            parameters = old.fields("basis", "lam", "penalty", "weights")
+            return build_estimator(find_estimator(name), parameters, fitted)
+        case "FPCA":
+            return _dense_estimator(old)
         case "MeshFPCA":
             return _mesh_estimator(old)
     raise LookupError(f"it holds a {name}")
@@ -97,13 +128,33 @@ def _conditional_expectation(old: Old) -> ConditionalExpectation:
 
 def _decomposition(old: Old) -> Decomposition:
     same = old.fields("mean", "components", "eigenvalues", "variance_ratio", "scores", "centered")
-    scoring, rotation = old["scorer"], old["rotation"]
+    scoring, rotation, scores = old["scorer"], old["rotation"], old["scores"]
+    if scoring is None:
+        scoring = Projection(old["loadings"])
+    elif rotation is not None:
+        scoring = scoring.rotated(rotation)
     return Decomposition(
         **same,
-        **old.fields("spectrum", "lam", "search", "rotation"),
-        labels=as_labels(old["labels"], len(old["scores"])),
-        scoring=scoring if rotation is None else scoring.rotated(rotation),
+        **old.fields("spectrum", "lam", "search", "rotation", "score_parts"),
+        labels=None if scores is None else as_labels(old["labels"], len(scores)),
+        scoring=scoring,
     )
+
+
+def _dense_estimator(old: Old) -> Any:
+    from fdabridge.estimators.fpca import Stream
+
+    parameters = old.fields("n_components", "centering", "lam", "penalty")
+    parameters |= old.fields("components_basis", "weights")
+    # After partial_fit there is no result until one is asked for.
+    fitted = {name: value for name, value in old.fields(*_FITTED).items() if value is not None}
+    estimator = build_estimator(find_estimator("FPCA"), parameters, fitted)
+    if "_seen" in old:
+        template, moments = old["_seen"]
+        estimator._solver = "unknown"
+        if moments.form != "diagonal":
+            estimator._stream = Stream(estimator._problem(template), moments)
+    return estimator
 
 
 def _mesh_estimator(old: Old) -> Any:

@@ -7,13 +7,15 @@ those by the functions here, with their ordinary checked constructors.
 import datetime
 import pickle
 from collections.abc import Callable, Mapping
+from math import prod
+from types import SimpleNamespace
 from typing import IO, Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from fdabridge.r.storage.classes import build_label
+from fdabridge.r.storage.classes import build_label, build_pipeline
 
 
 class Described:
@@ -36,9 +38,33 @@ class Described:
         return type(self)(*self.arguments, *arguments)
 
 
+class _JoblibArray(Described):
+    """joblib pickles a description of an array, and puts its data next, outside the pickle."""
+
+    name = "joblib.NumpyArrayWrapper"
+    file: ClassVar[IO[bytes]]
+
+    def __setstate__(self, state: Any) -> None:
+        dtype = _dtype(state["dtype"].arguments, state["dtype"].state)
+        if dtype.kind == "O":
+            self.state = load(self.file)
+            return
+        if state.get("numpy_array_alignment_bytes") is not None:
+            self.file.read(self.file.read(1)[0])
+        data = self.file.read(prod(state["shape"]) * dtype.itemsize)
+        self.state = _array(data, dtype, state["shape"], state["order"])
+
+
 class _Unpickler(pickle.Unpickler):
+    def __init__(self, file: IO[bytes]) -> None:
+        # Given a file that can peek, it would read on into the data of joblib's arrays.
+        super().__init__(SimpleNamespace(read=file.read, readline=file.readline))
+        self._file = file
+
     def find_class(self, module: str, name: str) -> type[Described]:
         package = module.partition(".")[0].replace("__builtin__", "builtins")
+        if f"{package}.{name}" == _JoblibArray.name:
+            return type(name, (_JoblibArray,), {"file": self._file})
         if package != "fdabridge" and (package, name) not in _BUILDERS:
             raise pickle.UnpicklingError(f"it names {module}.{name}, which is not plain data")
         return type(name, (Described,), {"name": f"{package}.{name}"})
@@ -72,7 +98,9 @@ class Builder:
         package, _, name = item.name.partition(".")
         if package == "fdabridge":
             return self._ours(name, Old(item, self))
-        return _BUILDERS[package, name](self(item.arguments), self(item.state))
+        if (build := _BUILDERS[package, name]) is _named:
+            return None
+        return build(self(item.arguments), self(item.state))
 
 
 class Old:
@@ -135,7 +163,7 @@ def _timestamp(arguments: Any, _: Any) -> Any:
 
 
 def _named(*_: Any) -> None:
-    """Stand for a class that is only an argument of another."""
+    """Stand for a class that is only an argument of another, or for work that was put off."""
 
 
 _BUILDERS: Mapping[tuple[str, str], Callable[[Any, Any], Any]] = {
@@ -144,6 +172,9 @@ _BUILDERS: Mapping[tuple[str, str], Callable[[Any, Any], Any]] = {
     ("numpy", "_reconstruct"): lambda _, s: _array(s[4], s[2], s[1], "F" if s[3] else "C"),
     ("numpy", "_frombuffer"): lambda arguments, _: _array(*arguments[:4]),
     ("numpy", "scalar"): lambda arguments, _: _array(arguments[1], arguments[0], (), "C")[()],
+    ("joblib", "NumpyArrayWrapper"): lambda _, array: array,
+    ("sklearn", "Pipeline"): lambda _, state: build_pipeline(state["steps"]),
+    ("functools", "partial"): _named,
     ("_codecs", "encode"): lambda arguments, _: arguments[0].encode("latin-1"),
     ("datetime", "date"): lambda arguments, _: datetime.date(*arguments),
     ("datetime", "datetime"): lambda arguments, _: datetime.datetime(*arguments),
