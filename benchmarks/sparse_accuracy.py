@@ -1,82 +1,61 @@
-"""SparseFPCA beside fdapace: python -m benchmarks.sparse_accuracy [medfly25.RData]"""
+"""The accuracy of the latent-curve model: python -m benchmarks.sparse_accuracy [DATA_FOLDER]
 
-import json
+The folder holds ``cohorts/`` and ``medfly25.RData``, which the project may not ship.
+"""
+
 import sys
 from pathlib import Path
 
 import numpy as np
 
-import fdabridge as fb
-from tests.latent.designs import DESIGNS, thinned_medflies
 from fdabridge.comparison.measures import table
+from tests.latent import accuracy
+from tests.latent.battery import DEVELOPMENT, SET_ASIDE
+from tests.latent.designs import DESIGNS
 
-REFERENCE = Path(__file__).parents[1] / "r_reference" / "sparse"
-FDAPACE = json.loads((REFERENCE / "fdapace.json").read_text())
-
-
-def figures(data, count, grid, truth):
-    """Return the mean squared error, and the coverage of pointwise and simultaneous bands."""
-    pca = fb.SparseFPCA(count).fit(data)
-    each, whole = (
-        (lower < truth) & (truth < upper)
-        for lower, upper in (pca.bands(data, grid, simultaneous=flag) for flag in (False, True))
-    )
-    return np.mean((pca.trajectories()(grid) - truth) ** 2), each.mean(), whole.all(axis=1).mean()
+SEEDS = range(3)
 
 
-def standard_figures():
-    with np.load(REFERENCE / "sparse_simulation.npz") as made:
-        runs = []
-        for seed in range(10):
-            columns = (made[f"{name}_{seed}"] for name in ("ids", "points", "values"))
-            data = fb.IrregularData(*columns, domain=(0, 10))
-            runs.append(figures(data, 2, made["grid"], made[f"truth_{seed}"]))
-    return np.mean(runs, axis=0)
+def simulations():
+    error, pointwise, simultaneous = accuracy.standard_figures()
+    print(f"Standard: {error:.4f}, coverage {pointwise:.1%}, simultaneous {simultaneous:.1%}")
+    for gaps in (False, True):
+        print(f"Noisy, gaps {gaps}: {np.mean([accuracy.noisy_error(s, gaps) for s in SEEDS]):.4f}")
+    print(f"Markers: {np.mean([accuracy.markers_error(seed) for seed in SEEDS]):.4f}")
+    print(f"Two levels: {np.mean([accuracy.multilevel_error(seed) for seed in SEEDS]):.4f}")
+    rows = []
+    for name, design in DESIGNS.items():
+        *errors, coverage = accuracy.design_figures(name)
+        rows.append([design.about, *(f"{error:.3g}" for error in errors), f"{coverage:.1%}"])
+    print(table(["design", "limit", "ours", "fdapace", "coverage"], rows))
 
 
-def _same_sample(values, row):
-    if not np.isclose(values.sum(), row["sum"], rtol=1e-10):
-        raise RuntimeError("NumPy's random numbers have changed: record fdapace's errors again.")
+def battery():
+    for half in (DEVELOPMENT, SET_ASIDE):
+        rows = []
+        for name, study in half.items():
+            outcomes = [study.run(seed) for seed in SEEDS]
+            found, coverage = np.min([(one.found, one.coverage) for one in outcomes], axis=0)
+            converged = all(one.converged for one in outcomes)
+            rows.append([name, f"{found:.1%}", f"{coverage:.1%}", str(converged)])
+        print(table(["design", "least found", "least coverage", "converged"], rows))
 
 
-def design_figures(name):
-    """Return the limit, our error, that of fdapace's better bandwidth rule, and our coverage."""
-    design, runs = DESIGNS[name], []
-    for row in FDAPACE[name]:
-        sample = design.sample(row["seed"])
-        _same_sample(sample.values, row)
-        data = fb.IrregularData(sample.ids, sample.points, sample.values)
-        error, coverage, _ = figures(data, len(design.shapes), sample.grid, sample.curves())
-        runs.append([sample.limit(), error, row["default"], row["GCV"], coverage])
-    limit, error, default, by_gcv, coverage = np.mean(runs, axis=0)
-    return limit, error, min(default, by_gcv), coverage
-
-
-def medfly_errors(path, seeds=None):
-    """Return our error and fdapace's on the held-out days, for each thinning."""
-    frame, days, errors = fb.read_rdata(path)["medfly25"], np.arange(1, 26), []
-    for row in FDAPACE["medfly25"][:seeds]:
-        eggs, kept = thinned_medflies(frame, row["seed"])
-        _same_sample(eggs[kept], row)
-        pca = fb.SparseFPCA().fit(fb.FunctionalData(np.where(kept, eggs, np.nan), days))
-        errors.append([np.mean((pca.trajectories()(days) - eggs)[~kept] ** 2), row["default"]])
-    return np.array(errors)
+def real_data(folder):
+    for name, best in accuracy.BEST_PEER.items():
+        error, covered, last = accuracy.cohort_figures(folder / "cohorts" / f"{name}.csv")
+        print(f"{name}: {error:.4g} (best peer {best}), coverage {covered:.1%}, last {last:.1%}")
+    for whole in (False, True):
+        rows = accuracy.marker_errors(folder / "cohorts" / "pbcseq.csv", whole)
+        print("pbcseq, whole subjects" if whole else "pbcseq, single values")
+        rows = [[name, *(f"{x:.3f}" for x in row)] for name, row in rows.items()]
+        print(table(["marker", "jointly", "alone", "coverage"], rows))
+    errors = accuracy.medfly_errors(folder / "medfly25.RData")
+    print("medfly25, ours and fdapace:", errors.mean(axis=0).round(1))
 
 
 if __name__ == "__main__":
-    print(
-        "Standard: error {:.4f}, coverage {:.1%} pointwise, {:.1%} simultaneous".format(
-            *standard_figures()
-        )
-    )
-    rows = []
-    for name, design in DESIGNS.items():
-        limit, ours, theirs, coverage = design_figures(name)
-        errors = [f"{error:.3g}" for error in (limit, ours, theirs)]
-        rows.append(
-            [design.about, *errors, f"{(ours - limit) / (theirs - limit):.2f}", f"{coverage:.1%}"]
-        )
-    print(table(["design", "limit", "ours", "fdapace", "share of its excess", "coverage"], rows))
     for path in sys.argv[1:]:
-        errors = medfly_errors(path)
-        print("medfly25, ours and fdapace:", errors.round(1).tolist(), errors.mean(axis=0).round(1))
+        real_data(Path(path))
+    simulations()
+    battery()

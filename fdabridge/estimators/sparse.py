@@ -89,6 +89,11 @@ class SparseFPCA(DecompositionEstimator):
         return tags
 
     @property
+    def lam_(self) -> None:
+        """None: the smoothing is a prior with a size, a range and an order, not one lambda."""
+        return None
+
+    @property
     def _scoring(self) -> ConditionalExpectation:
         scoring = self.decomposition_.scoring
         if not isinstance(scoring, ConditionalExpectation):
@@ -248,8 +253,10 @@ class SparseFPCA(DecompositionEstimator):
 
         Returns
         -------
-        lower, upper : ndarray
-            Each has the shape that `predict` gives.
+        lower : ndarray
+            The lower limits.
+        upper : ndarray
+            The upper limits. Both have the shape that `predict` gives.
         """
         data = read_input(self, data, reset=False)
         return self._scoring.bands(data, points, level, simultaneous, noise, variable, ids)
@@ -270,8 +277,10 @@ class SparseFPCA(DecompositionEstimator):
 
         Returns
         -------
-        lower, upper : ndarray of shape (points,)
-            The limits.
+        lower : ndarray of shape (points,)
+            The lower limits.
+        upper : ndarray of shape (points,)
+            The upper limits.
         """
         return self._scoring.mean_bands(points, level, variable)
 
@@ -279,6 +288,8 @@ class SparseFPCA(DecompositionEstimator):
         self, points: ArrayLike, level: float = 0.95, *, variable: int | str | None = None
     ) -> tuple[FloatArray, FloatArray]:
         """Return pointwise confidence limits for the components.
+
+        They are wide for components of nearly equal variance, which the data cannot separate.
 
         Parameters
         ----------
@@ -291,7 +302,9 @@ class SparseFPCA(DecompositionEstimator):
 
         Returns
         -------
-        lower, upper : ndarray of shape (k, points)
-            They are wide for components of nearly equal variance, which the data cannot separate.
+        lower : ndarray of shape (k, points)
+            The lower limits.
+        upper : ndarray of shape (k, points)
+            The upper limits.
         """
         return self._scoring.component_bands(points, level, variable)

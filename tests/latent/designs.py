@@ -180,7 +180,7 @@ DESIGNS = {
 }  # fmt: skip
 
 
-# The method was not tuned on clustered, schedule, skewed, infant, six or small.
+# All of these were looked at while the method was built.
 
 
 def thinned_medflies(frame, seed):

@@ -6,7 +6,8 @@ error in m and Ψ changes that, to first order, by
     (I - ΨCᵀ)(δm + δΨû) + ΨU δΨᵀ·pull,
 
 whose covariance is added to ΨUΨᵀ. If subjects differ in spread, each one's variance has an inverse
-gamma prior, and its bands follow Student's t, scaled by its own residuals.
+gamma prior, and its bands follow Student's t, scaled by its own residuals. Prediction intervals are
+also checked against the training values, each predicted from its curve's others.
 """
 
 from collections.abc import Sequence

@@ -4,37 +4,39 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.linalg import block_diag
 
 from fdabridge._utils.checks import FloatArray, IntArray, check_count
 from fdabridge._utils.records import Record
 from fdabridge._utils.threads import single_threaded
 from fdabridge.data import FunctionalData
-from fdabridge.pca.decomposition import Decomposition, component_labels
+from fdabridge.pca.decomposition import Decomposition
 from fdabridge.pca.inputs import Truncation
 from fdabridge.pca.latent import bands
-from fdabridge.pca.latent.ascent import Estimate, climb, free_scores
+from fdabridge.pca.latent.ascent import climb
+from fdabridge.pca.latent.estimate import Estimate, free_scores
 from fdabridge.pca.latent.inputs import (
     Measurements,
     Sample,
+    has_copies,
     identifying_times,
     inside,
     level_and_scale,
     read_sample,
     require_finite,
     time_axis,
+    without_copies,
 )
 from fdabridge.pca.latent.model import LatentModel, Noise, SmoothnessPrior
 from fdabridge.pca.latent.observations import Observations
 from fdabridge.pca.latent.posterior import Columns
+from fdabridge.pca.latent.principal import Principal, variable_weights
 from fdabridge.pca.latent.problem import Problem, State, Variable
 from fdabridge.pca.latent.ranks import Level
 from fdabridge.pca.latent.residuals import Residuals
 from fdabridge.pca.latent.scoring import ConditionalExpectation
 from fdabridge.pca.latent.selection import FINE, Search
 from fdabridge.pca.latent.splines import time_warp, warped_splines
-from fdabridge.pca.rotation import component_signs
-from fdabridge.pca.scaling import read_scale, standardising_weights
+from fdabridge.pca.scaling import read_scale
 from fdabridge.spaces import DirectSum
 
 # The search starts from at most this many splines, and adds more if the residuals ask for them.
@@ -80,12 +82,13 @@ def sparse_fpca(
 
 
 def refit(decomposition: Decomposition, data: Any) -> Decomposition:
-    """Fit other subjects from a warm start, keeping a fit's rank, splines, prior and noise shape."""
+    """Fit other subjects from a warm start, with a fit's rank, splines, prior and noise shape."""
     scoring, sample = decomposition.scoring, read_sample(data)
     if not isinstance(scoring, ConditionalExpectation):
         raise ValueError("Only a fit of SparseFPCA can be fitted again to visits.")
     model, prior, count = scoring.model, scoring.model.prior, decomposition.n_components
     if prior is None:
+        # A model from another package, or an older version, has no prior to start from.
         return sparse_fpca(data, count).decomposition
     functions, variables = np.vstack([model.mean.rows, model.factors.rows]), []
     for part, own in zip(model.parts, model.matched(sample), strict=True):
@@ -98,13 +101,13 @@ def refit(decomposition: Decomposition, data: Any) -> Decomposition:
             Variable(observations, time_warp(observations, part.basis.domain), part.basis, shape, 0)
         )
     problem = Problem(variables, None, None)
-    coordinates, columns = (
-        np.linalg.solve(problem.harmonics, functions.T).T,
-        Columns(1, 0, len(model.factors)),
-    )
+    coordinates = np.linalg.solve(problem.harmonics, functions.T).T
+    columns = Columns(1, 0, len(model.factors))
     start = State(coordinates, columns, np.ones(len(variables)), prior.variances, prior.dispersion)
     estimate = free_scores(climb(problem, start, FINE * len(functions), MAX_ITER, adapt=False))
-    model = _stored(estimate, model.mean, prior.levels, prior.scales)
+    model = _stored(
+        estimate, model.mean, prior.levels, prior.scales, [one.copies for one in model.noise]
+    )
     return _one_level(model, estimate, sample, Truncation(count), scoring.variable_weights)
 
 
@@ -119,11 +122,12 @@ def choose_model(
     """Search for the best model with at least so many factors at each level."""
     max_iter, rank = check_count(max_iter, "max_iter"), max(asked.values())
     size = None if n_basis is None else check_count(n_basis, "n_basis", 5)
+    copies = [has_copies(own) for own in sample.variables]
     with single_threaded():
         prepared = []
-        for key, own in zip(sample.keys or [None], sample.variables, strict=True):
+        for key, own, copied in zip(sample.keys or [None], sample.variables, copies, strict=True):
             try:
-                prepared.append(_prepare(own, size, rank))
+                prepared.append(_prepare(without_copies(own) if copied else own, size, rank))
             except ValueError as error:
                 if key is None:
                     raise
@@ -140,7 +144,7 @@ def choose_model(
         bases[0] if sample.keys is None else DirectSum(dict(zip(sample.keys, bases, strict=True)))
     )
     template = FunctionalData(np.zeros((1, space.size)), space, names=sample.names)
-    model = _stored(estimate, template, np.array(levels), np.array(scales))
+    model = _stored(estimate, template, np.array(levels), np.array(scales), copies)
     noise = [
         np.average(np.exp(own.log_variances(one.design)), weights=one.observations.per_time)
         for one, own in zip(variables, model.noise, strict=True)
@@ -169,8 +173,9 @@ def _stored(
     template: FunctionalData,
     levels: FloatArray,
     scales: FloatArray,
+    copies: list[bool],
 ) -> LatentModel:
-    """Return an estimate in the units of the measurements. Its shifts are those of the covariates."""
+    """Return an estimate in the measurements' units. Its shifts are those of the covariates."""
     problem, state, posterior = estimate.problem, estimate.state, estimate.posterior
     membership, columns = problem.statistics.membership, state.columns
     to_units = (membership @ scales)[:, None] * problem.harmonics
@@ -183,9 +188,8 @@ def _stored(
         tail = bands.tail_df(*bands.distances(posterior, position))
         residuals = Residuals(estimate, position)
         inner, last = map(bands.calibration, residuals.held_out_errors(tail))
-        noise.append(
-            Noise(curve, (-np.inf, np.inf), residuals.correlated_share(), tail, inner, last)
-        )
+        remainder, limits = residuals.correlated_share(), (-np.inf, np.inf)
+        noise.append(Noise(curve, limits, remainder, tail, inner, last, copies[position]))
     mean, shifts, between, within = (
         template.with_rows(functions[kind], labels=None) if len(functions[kind]) else None
         for kind in columns.kinds
@@ -201,51 +205,6 @@ def _stored(
     return LatentModel(
         mean.replace(labels=["mean"]), within, tuple(noise), blocks, between, shifts, prior, curves
     )
-
-
-def variable_weights(scaling: bool | FloatArray, *factors: FunctionalData) -> FloatArray | None:
-    """Return the variables' weights in the inner product, or None for equal ones."""
-    if not isinstance(scaling, bool):
-        return scaling
-    if not scaling:
-        return None
-    names = factors[0].direct_sum.names
-    variances = [sum(np.sum(one.variable(name).norm() ** 2) for one in factors) for name in names]
-    return standardising_weights(names, np.array(variances))
-
-
-class Principal(NamedTuple):
-    """The orthonormal form of some factors."""
-
-    components: FunctionalData
-    #: All of them, kept or not.
-    eigenvalues: FloatArray
-    to_scores: FloatArray
-
-    @classmethod
-    def of(
-        cls, factors: FunctionalData, truncation: Truncation, weights: FloatArray | None
-    ) -> "Principal":
-        """Turn the factors into components."""
-        parts = factors.direct_sum.parts
-        roots = np.ones(len(parts)) if weights is None else np.sqrt(weights)
-        root = block_diag(*(own * part.gram_root() for own, part in zip(roots, parts, strict=True)))
-        directions, lengths, rotation = np.linalg.svd(root @ factors.rows.T, full_matrices=False)
-        count = truncation.among(lengths**2, lengths @ lengths)
-        signs = component_signs(directions.T)
-        rows = np.linalg.solve(root, directions * signs).T[:count]
-        components = factors.with_rows(rows, labels=component_labels(count))
-        return cls(components, lengths**2, (rotation.T * lengths * signs)[:, :count])
-
-    def decomposition(
-        self, mean: FunctionalData, scores: FloatArray, **fields: Any
-    ) -> Decomposition:
-        """Return the result, given the training curves' standard normal scores."""
-        kept = self.eigenvalues[: len(self.components)]
-        ratios, scores = kept / self.eigenvalues.sum(), scores @ self.to_scores
-        return Decomposition(
-            mean, self.components, kept, ratios, scores, spectrum=self.eigenvalues, **fields
-        )
 
 
 def _one_level(

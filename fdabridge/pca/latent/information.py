@@ -14,8 +14,8 @@ from fdabridge.pca.latent.posterior import Posterior
 
 # Patterns are taken in blocks whose splines × splines matrices hold about this many numbers.
 BLOCK_NUMBERS = 2**16
-# The information about a factor vanishes as it shrinks, but the likelihood still holds it near zero,
-# as a reliability of this over the root of the number of curves would.
+# The information about a factor vanishes as it shrinks, but the likelihood still holds it near
+# zero, as a reliability of this over the root of the number of curves would.
 LEAST_RELIABILITY = 3.0
 
 
@@ -57,7 +57,7 @@ def curve_precision(posterior: Posterior) -> FloatArray:
 
 
 def span_information(posterior: Posterior) -> FloatArray:
-    """Return what known scores would add to the information about moves within the factors' span."""
+    """Return what known scores would add to the information within the factors' span."""
     counts, random = posterior.statistics.curves.counts, posterior.columns.random
     products = np.tensordot(counts, posterior.products[:, :, random], 1)
     inner = posterior.functions[:, random].T @ products
@@ -89,5 +89,5 @@ def information(posterior: Posterior) -> FloatArray:
         blocks[0] -= sums[0]
         blocks[shared] += _coupling(gains, subjects.counts, reliabilities.sum(axis=0)) - sums[1:]
     # Under a prior that shrinks a factor its scores spread wider, and tell more than is expected.
-    squares = np.vecdot(posterior.weights, posterior.weights, axis=0)
+    squares = np.sum(posterior.weights**2, axis=0)
     return blocks * np.maximum(squares / weights.sum(axis=0), 1)[:, None, None]

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fdabridge._utils.checks import FloatArray
+from fdabridge._utils.checks import BoolArray, FloatArray
 from fdabridge.data import FunctionalData
 from fdabridge.data.combined import CombinedData
 from fdabridge.data.irregular import IrregularData
@@ -85,6 +85,30 @@ def last_times(data: Measurements) -> FloatArray:
     return np.where(seen.any(axis=1), data.points[-1 - seen[:, ::-1].argmax(axis=1)], np.inf)
 
 
+def _repeats(data: IrregularData) -> BoolArray:
+    """Return which measurements are at the same time as their subject's one before."""
+    return np.append(False, (np.diff(data.points) == 0) & (np.diff(data.subjects) == 0))
+
+
+def has_copies(data: Measurements) -> bool:
+    """Return whether subjects repeat times, but never with another value, as after a bad join.
+
+    Taken as measurements, such rows would prove that there is no noise.
+    """
+    if not isinstance(data, IrregularData):
+        return False
+    repeats = _repeats(data)
+    return bool(repeats.sum() >= 3 and not np.diff(data.values)[repeats[1:]].any())
+
+
+def without_copies(data: Measurements) -> Measurements:
+    """Leave out each measurement that equals its subject's one before, in time and value."""
+    if not isinstance(data, IrregularData) or not len(data.values):
+        return data
+    copies = _repeats(data) & np.append(False, np.diff(data.values) == 0)
+    return data.replace(values=np.where(copies, np.nan, data.values))
+
+
 def level_and_scale(data: Measurements) -> tuple[float, float]:
     """Return roughly the mean and the standard deviation of all values."""
     values = data.values if isinstance(data, IrregularData) else data.array("SparseFPCA")
@@ -96,7 +120,7 @@ def level_and_scale(data: Measurements) -> tuple[float, float]:
     if not values.size:
         raise ValueError("There are no observations: the values are all missing.")
     if not np.ptp(values):
-        raise identical_curves()
+        raise ValueError("The values are all identical, so there is no variance to decompose.")
     size = np.abs(values).max()
     return float(values.mean()), float(size * (values / size).std())
 
@@ -113,8 +137,8 @@ def inside(data: Measurements, space: IntervalSpace) -> Measurements:
     (start, end), clock = space.domain, time_axis(data)[1]
     if (clock is None) != (space.clock is None):
         raise ValueError(
-            f"The fit's times are {'dates or durations' if space.clock else 'numbers'}, and these "
-            "are not. Give them as the training data did."
+            "Either the fit's times or these are dates or durations, and the others are numbers. "
+            "Give them as the training data did."
         )
     outside = (data.points < start - space.rounding) | (data.points > end + space.rounding)
     if not outside.any():

@@ -8,7 +8,7 @@ from fdabridge._utils.checks import FloatArray, IntArray, Matrix
 from fdabridge._utils.records import Record
 from fdabridge.data import FunctionalData
 from fdabridge.data.labels import variable_position
-from fdabridge.pca.latent.inputs import Sample, inside, require_finite
+from fdabridge.pca.latent.inputs import Measurements, Sample, inside, require_finite, without_copies
 from fdabridge.pca.latent.observations import Observations
 from fdabridge.pca.latent.posterior import Columns, Posterior
 from fdabridge.pca.latent.statistics import Statistics, summarise
@@ -29,6 +29,8 @@ class Noise(Record):
     #: each was predicted from its curve's others: for all but the last values, and for those.
     interpolation_errors: FloatArray | None = None
     forecast_errors: FloatArray | None = None
+    #: Whether rows that repeat a time and its value are copies, which count once.
+    copies: bool = False
 
     def log_variances(self, design: Matrix) -> FloatArray:
         """Return the log variance at the times of a design matrix."""
@@ -109,7 +111,12 @@ class LatentModel(Record):
         statistics = Statistics(sums, groups, covariates)
         return Posterior(statistics, functions, columns, np.ones(len(sums)))
 
-    def matched(self, sample: Sample) -> list[Any]:
+    def matched(self, sample: Sample) -> list[Measurements]:
+        """Return the measurements that count, for each of the model's variables."""
+        pairs = zip(self.noise, self._ordered(sample), strict=True)
+        return [without_copies(own) if noise.copies else own for noise, own in pairs]
+
+    def _ordered(self, sample: Sample) -> list[Measurements]:
         """Return the sample's variables in the model's order. One that it lacks is all missing."""
         names, given = self.mean.direct_sum.names, sample.variables
         if len(given) == len(names) and (len(names) == 1 or not sample.names.variables):

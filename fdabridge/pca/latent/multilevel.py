@@ -12,10 +12,11 @@ from fdabridge.data import FunctionalData
 from fdabridge.data.labels import as_labels
 from fdabridge.pca.decomposition import Decomposition
 from fdabridge.pca.inputs import Truncation
-from fdabridge.pca.latent.fit import MAX_ITER, Principal, choose_model, variable_weights
+from fdabridge.pca.latent.fit import MAX_ITER, choose_model
 from fdabridge.pca.latent.inputs import read_sample
 from fdabridge.pca.latent.model import LatentModel
 from fdabridge.pca.latent.posterior import Posterior
+from fdabridge.pca.latent.principal import Principal, variable_weights
 from fdabridge.pca.scaling import read_scale
 from fdabridge.pca.scoring import Fit, Scoring
 

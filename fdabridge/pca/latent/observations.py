@@ -117,7 +117,7 @@ class Observations:
             times, first, places = np.unique(self.times, return_index=True, return_inverse=True)
             visits = 1 + np.count_nonzero(np.diff(self.times))
             values = self.values.data
-            return visits >= 2 * len(times) and np.array_equal(values[first][places], values)
+            return bool(visits >= 2 * len(times)) and np.array_equal(values[first][places], values)
         masks, of_curve = self.patterns
         for time in np.argsort(-self.per_time):
             values = self.values[masks[of_curve, time] > 0, time]

@@ -56,7 +56,7 @@ def choose_variances(
     spreads = precisions.astype(np.float32).reshape(-1, 1, candidates.shape[1])
     spreads = spreads * np.exp(candidates, dtype=np.float32)
     spreads += 1
-    terms = (pulls**2 / precisions).astype(np.float32)[:, None] / spreads
+    terms = np.minimum(pulls**2 / precisions, 1e30).astype(np.float32)[:, None] / spreads
     terms += np.log(spreads, out=spreads)
     deviances = terms.sum(axis=0).sum(axis=1, dtype=float)
     weights = np.exp((deviances.min() - deviances) / 2)

@@ -99,7 +99,7 @@ class Problem:
         return Problem(variables, self.groups, self.covariates)
 
     def spreads(self, state: State) -> FloatArray:
-        """Return each variable's variance about its mean. It is far below 1 if the mean is steep."""
+        """Return each variable's variance about its mean: far below 1 if the mean is steep."""
         squares = (state.coordinates[state.columns.random] ** 2).sum(axis=0)
         return state.noise + squares @ self.statistics.membership
 

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from fdabridge._utils.checks import FloatArray
-from fdabridge.pca.latent.ascent import Estimate
+from fdabridge.pca.latent.estimate import Estimate
 from fdabridge.pca.latent.information import curve_precision
 from fdabridge.pca.latent.problem import State
 
@@ -124,7 +124,7 @@ def present_factors(estimate: Estimate, level: Level) -> Factors:
     assert units is not None
     spread = posterior.between_covariance if level == "between" else posterior.within_covariance
     rotation = np.linalg.eigh(np.tensordot(units.counts, spread, 1))[1]
-    variances = np.vecdot(spread @ rotation, rotation, axis=-2).clip(1e-300, 1)
+    variances = np.sum(spread @ rotation * rotation, axis=1).clip(1e-300, 1)
     factors = rotation.T @ state.coordinates[place]
     # What would be lost if the rest of the model stayed as it is, and so an upper bound.
     gains = units.counts @ (1 / variances - 1 + np.log(variances)) / 2 / state.dispersion

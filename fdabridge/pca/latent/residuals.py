@@ -6,7 +6,7 @@ import numpy as np
 
 from fdabridge._utils.checks import FloatArray, Matrix
 from fdabridge.pca.latent import bands
-from fdabridge.pca.latent.ascent import Estimate
+from fdabridge.pca.latent.estimate import Estimate
 from fdabridge.pca.latent.splines import WARP_POINTS, harmonics
 from fdabridge.pca.latent.statistics import REACH, pair_products, windows
 

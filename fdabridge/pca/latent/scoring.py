@@ -1,48 +1,24 @@
 """Scores, curves and bands of any subjects, by conditional expectation under a stored model."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.linalg import block_diag
 
-from fdabridge._utils.checks import FloatArray, IntArray, as_float_array, check_level
+from fdabridge._utils.checks import FloatArray, as_float_array, check_level
 from fdabridge.data import FunctionalData
-from fdabridge.data.combined import CombinedData
-from fdabridge.data.irregular import IrregularData
 from fdabridge.linalg.roots import dense
 from fdabridge.pca.latent import bands
-from fdabridge.pca.latent.inputs import Sample, as_subjects, last_times, read_sample
+from fdabridge.pca.latent.inputs import last_times, read_sample
 from fdabridge.pca.latent.model import LatentModel, Noise, Part
-from fdabridge.pca.latent.observations import local_entries
 from fdabridge.pca.latent.posterior import Posterior
+from fdabridge.pca.latent.targets import error_variances, read_targets
 from fdabridge.pca.scoring import Fit, Scoring
 from fdabridge.spaces import BSpline, Grid
 
 Band = tuple[FloatArray, FloatArray]
-
-# Bands are found for blocks of subjects whose working arrays hold about this many numbers.
-BLOCK_NUMBERS = 2**20
-
-
-class Targets(NamedTuple):
-    """Where to predict: every subject at each time, or one subject at each."""
-
-    times: FloatArray
-    design: Any
-    subjects: IntArray | None
-
-    def of(self, per_subject: FloatArray) -> FloatArray:
-        """Line a number for each subject up with the predictions."""
-        return per_subject[:, None] if self.subjects is None else per_subject[self.subjects]
-
-    def evaluate(self, coefs: FloatArray) -> FloatArray:
-        """Return the values of the subjects' curves."""
-        if self.subjects is None:
-            return coefs @ self.design.T
-        columns, entries = local_entries(self.design)
-        return np.vecdot(coefs[self.subjects[:, None], columns], entries)
 
 
 class ConditionalExpectation(Scoring):
@@ -88,7 +64,7 @@ class ConditionalExpectation(Scoring):
     def score_errors(self, data: Any) -> FloatArray:
         """Return the conditional standard deviation of each score."""
         posterior = self.model.condition(read_sample(data))
-        variances = np.vecdot(posterior.within_covariance @ self.to_scores, self.to_scores, axis=-2)
+        variances = np.sum(posterior.within_covariance @ self.to_scores * self.to_scores, axis=1)
         return posterior.statistics.curves.spread(np.sqrt(variances))
 
     def _kept(self) -> FloatArray:
@@ -125,32 +101,6 @@ class ConditionalExpectation(Scoring):
             return find(self.model.part(variable or 0))
         return np.stack([find(part) for part in self.model.parts], axis=-1)
 
-    def _targets(self, sample: Sample, points: Any, ids: Any, part: Part, alone: bool) -> Targets:
-        if isinstance(points, CombinedData | FunctionalData | IrregularData):
-            if not alone and len(self.model.noise) > 1:
-                raise ValueError("Each variable has its own times, so choose one with variable=.")
-            if points.n_variables > 1 or isinstance(points, CombinedData):
-                points = points.variable(self.model.mean.direct_sum.names[part.position])  # type: ignore[union-attr]
-            visits = as_subjects(points)
-            if sample.labels is not None and np.array_equal(visits.labels, sample.labels):
-                return Targets(visits.points, part.basis.design(visits.points), visits.subjects)
-            points, ids = visits.points, visits.ids
-        times = part.basis.inside(points)
-        design = part.basis.design(times)
-        if ids is None:
-            return Targets(times, design, None)
-        count = len(sample.variables[0])
-        labels = range(count) if sample.labels is None else sample.labels.tolist()
-        places = {label: position for position, label in enumerate(labels)}
-        if len(places) < count or len(ids) != design.shape[0]:
-            raise ValueError(
-                "ids must name one subject for each point, by a label that only it has."
-            )
-        try:
-            return Targets(times, design, np.array([places[label] for label in ids], np.intp))
-        except KeyError as error:
-            raise ValueError(f"The subject {error} is not among those that were given.") from None
-
     def predict(
         self, data: Any, points: Any, ids: Any = None, variable: int | str | None = None
     ) -> FloatArray:
@@ -159,7 +109,7 @@ class ConditionalExpectation(Scoring):
         coefs = self._coefs(self.model.condition(sample))
 
         def values(part: Part) -> FloatArray:
-            targets = self._targets(sample, points, ids, part, variable is not None)
+            targets = read_targets(self.model, sample, points, ids, part, variable is not None)
             return targets.evaluate(coefs[:, part.rows])
 
         return self._each(variable, values)
@@ -183,8 +133,10 @@ class ConditionalExpectation(Scoring):
         omitted = posterior.weights[:, 1:] @ (self.model.factors.rows - self._kept())
 
         def limits(part: Part) -> Band:
-            targets = self._targets(sample, points, ids, part, variable is not None)
-            variances, normal = self._variances(posterior, part, targets, level, simultaneous)
+            targets = read_targets(self.model, sample, points, ids, part, variable is not None)
+            variances, normal = error_variances(
+                self.model, posterior, part, targets, level, simultaneous
+            )
             variances += targets.evaluate(omitted[:, part.rows]) ** 2
             share = 1 if noise else part.noise.remainder
             variances += share * np.exp(part.noise.log_variances(targets.design))
@@ -209,36 +161,6 @@ class ConditionalExpectation(Scoring):
 
         lower, upper = self._each(variable, limits)
         return lower, upper
-
-    def _variances(
-        self, posterior: Posterior, part: Part, targets: Targets, level: float, simultaneous: bool
-    ) -> tuple[FloatArray, FloatArray]:
-        """Return the error variance of each prediction, and each subject's normal quantile."""
-        count, (columns, entries) = len(posterior.weights), local_entries(targets.design)
-        variances = np.empty((count, len(entries)) if targets.subjects is None else len(entries))
-        quantiles = np.full(count, bands.normal_quantile(level))
-        rows, columns = columns[:, :, None], columns[:, None, :]
-        products = entries[:, :, None] * entries[:, None, :]
-        each = part.basis.size * posterior.functions.size + products.size * (variances.ndim - 1)
-        for curves in np.array_split(
-            np.arange(count), min(count, 1 + count * each // BLOCK_NUMBERS)
-        ):
-            covariances = bands.curve_covariances(self.model, posterior, curves, part)
-            if simultaneous:
-                quantiles[curves] = bands.tube_quantiles(covariances, part, 1 - level)
-            if targets.subjects is None:
-                variances[curves] = np.einsum(
-                    "itab,tab->it", covariances[:, rows, columns], products
-                )
-            else:
-                own = np.flatnonzero(
-                    (targets.subjects >= curves[0]) & (targets.subjects <= curves[-1])
-                )
-                local = covariances[
-                    targets.subjects[own, None, None] - curves[0], rows[own], columns[own]
-                ]
-                variances[own] = np.einsum("tab,tab->t", local, products[own])
-        return variances, quantiles
 
     def mean_bands(
         self, points: ArrayLike, level: float = 0.95, variable: int | str | None = None

@@ -11,7 +11,8 @@ from functools import cache, cached_property, partial
 import numpy as np
 
 from fdabridge._utils.checks import FloatArray
-from fdabridge.pca.latent.ascent import TEMPER_STEP, Estimate, climb
+from fdabridge.pca.latent.ascent import climb
+from fdabridge.pca.latent.estimate import TEMPER_STEP, Estimate
 from fdabridge.pca.latent.noise import reshaped_noise
 from fdabridge.pca.latent.periodogram import saturated_splines, wanted_splines
 from fdabridge.pca.latent.posterior import Columns
@@ -69,7 +70,7 @@ class Search:
         self._tried: set[Columns] = set()
         self._refused_splines: set[tuple[int, int]] = set()
         self._refused_noise: set[Columns] = set()
-        self._temperings = 0
+        self._temperings, self._cut_short = 0, False
         columns, prior = Columns(problem.statistics.covariates.shape[1], 0, 0), problem.first_prior
         coordinates, noise = np.zeros((columns.fixed, len(prior))), np.ones(len(problem.variables))
         start = State(coordinates, columns, noise, np.tile(prior, (4, 1)))
@@ -119,7 +120,7 @@ class Search:
         tolerance = FINE * len(state.coordinates)
         self.best = climb(self.best.problem, state, tolerance, self.max_steps, adapt=False)
         self.steps += self.best.steps
-        self.converged = finished and self.best.converged
+        self.converged = finished and self.best.converged and not self._cut_short
         return self.best
 
     def _climb(self, problem: Problem, state: State) -> Estimate:
@@ -127,6 +128,7 @@ class Search:
         found = climb(problem, state, ROUGH * len(state.coordinates), steps)
         self.steps += max(found.steps, 1)
         self._tried.add(state.columns)
+        self._cut_short |= steps < TRIAL_STEPS and not found.converged
         return found
 
     def _try_rank(self, state: State) -> bool:
@@ -165,6 +167,7 @@ class Search:
             evident &= missing.merits > missing.merits[:1] / 20
             rank = len(present.merits)
             count = min(max(int(evident.cumprod().sum()), 1 - rank), self._most(level) - rank)
+            # Nor can few measurements a curve vouch for many factors at once.
             count = min(
                 count, max(2, int(self.best.problem.statistics.counts.sum(axis=1).mean() / 3))
             )
@@ -241,10 +244,10 @@ class Search:
                 problem.variables, map(reshaped_noise, self._best.residuals), strict=True
             )
         )
-        if variables != problem.variables:
-            if self._accept(self._climb(problem.with_variables(variables), self._turned())):
-                self._tried = {columns}
-                return True
+        changed = variables != problem.variables
+        if changed and self._accept(self._climb(problem.with_variables(variables), self._turned())):
+            self._tried = {columns}
+            return True
         self._refused_noise.add(columns)
         return False
 

@@ -1,0 +1,113 @@
+import numpy as np
+import pytest
+
+import fdabridge as fb
+from tests import simulations
+from tests.oracles import assert_close
+
+SAMPLE = simulations.multilevel(300, 60)
+T = SAMPLE.points
+DATA = fb.FunctionalData(SAMPLE.values, T)
+
+
+@pytest.fixture(scope="module")
+def fit():
+    return fb.MultilevelFPCA().fit(DATA, groups=SAMPLE.groups)
+
+
+def test_both_levels_are_recovered(fit):
+    for level in (fit.between_, fit.within_):
+        np.testing.assert_allclose(level.eigenvalues, simulations.VARIANCES, rtol=0.3)
+        assert_close(level.components.inner(), np.eye(4))
+    assert fit.noise_variance_ == pytest.approx(1, rel=0.03)
+    between, within = fit.between_.eigenvalues.sum(), fit.within_.eigenvalues.sum()
+    assert fit.intraclass_correlation_ == pytest.approx(between / (between + within))
+    assert fit.converged_
+
+
+def test_new_subjects_are_scored_by_gaussian_conditioning(fit):
+    values = np.where(np.random.default_rng(0).random((3, 60)) < 0.5, np.nan, SAMPLE.values[:3])
+    data, groups = fb.FunctionalData(values, T), ["z", "a", "z"]
+    shared, own = fit.between_.components(T).T, fit.within_.components(T).T
+    loadings = np.hstack([np.tile(shared, (2, 1)), np.kron(np.eye(2), own)])
+    variances = np.concatenate([fit.between_.eigenvalues, *[fit.within_.eigenvalues] * 2])
+    centred = (values[[0, 2]] - fit.mean_(T)).ravel()
+    seen = ~np.isnan(centred)
+    covariance = loadings[seen] * variances @ loadings[seen].T + fit.noise_variance_ * np.eye(
+        seen.sum()
+    )
+    expected = variances * (np.linalg.solve(covariance, centred[seen]) @ loadings[seen])
+    scores = fit.transform(data, groups=groups)
+    assert_close(np.append(scores[0], scores[2, 4:]), expected)
+    assert_close(fit.between_.transform(data, groups=groups), scores[:2, :4])
+    assert_close(fit.transform(data)[1], scores[1])
+    subjects = fit.trajectories(data, groups, level="subject")
+    assert list(subjects.labels) == ["z", "a"]
+    assert_close(subjects(T)[0], fit.mean_(T)[0] + shared @ expected[:4])
+    assert_close(fit.trajectories(data, groups)(T)[2], subjects(T)[0] + own @ expected[8:])
+    turned = fit.within_.varimax()
+    assert_close(turned.transform(data, groups=groups), scores[:, 4:] @ turned.rotation)
+
+
+def test_shifts_by_visit():
+    visits = np.arange(len(DATA)) - np.searchsorted(SAMPLE.groups, SAMPLE.groups)
+    shifts = np.outer(visits - visits.mean(), np.sin(3 * T))
+    data, options = (
+        DATA.with_coefs(DATA.coefs + shifts),
+        {"groups": SAMPLE.groups, "visits": visits},
+    )
+    fit = fb.MultilevelFPCA((3, 0.999)).set_output(transform="pandas")
+    scores = fit.fit_transform(data, **options)
+    assert list(scores.columns[2:4]) == ["between_PC3", "within_PC1"]
+    assert_close(scores.to_numpy(), fit.transform(data, **options).to_numpy())
+    assert np.sqrt(np.mean((fit.visit_shifts_(T)[visits] - shifts) ** 2)) < 0.12
+    assert np.abs(fit.visit_shifts_(T)[visits].mean(axis=0)).max() < 1e-10
+    assert np.mean((fit.trajectories()(T) - SAMPLE.truth - shifts) ** 2) < 0.25
+    with pytest.raises(ValueError, match="only if"):
+        fit.transform(data)
+    with pytest.raises(ValueError, match="no shift for the visit 9"):
+        fit.transform(data[:1], visits=[9])
+
+
+def test_sparse_visits():
+    hidden = np.random.default_rng(0).random(DATA.shape) > 0.2
+    data = fb.IrregularData.from_matrix(np.where(hidden, np.nan, SAMPLE.values), T)
+    fit = fb.MultilevelFPCA().fit(data, groups=SAMPLE.groups)
+    assert fit.intraclass_correlation_ == pytest.approx(0.5, abs=0.07)
+    assert np.mean((fit.trajectories(level="subject")(T) - SAMPLE.subjects) ** 2) < 0.4
+
+
+@pytest.mark.parametrize(("repeats", "correlation"), [(1, 0), (2, 1)])
+def test_all_variation_at_one_level(repeats, correlation):
+    rng = np.random.default_rng(0)
+    curves = rng.normal(size=(60, 3)) * [2, 1, 0.3] @ np.sin(np.pi * np.outer([1, 2, 3], T))
+    values = curves[np.arange(60) // repeats] + rng.normal(0, 0.1, curves.shape)
+    fit = fb.MultilevelFPCA().fit(fb.FunctionalData(values, T), groups=np.arange(60) // 2)
+    assert fit.intraclass_correlation_ == pytest.approx(correlation, abs=0.05)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({}, "groups=ids"),
+        ({"groups": [1, 1]}, "each of the 6 curves"),
+        ({"groups": range(6)}, "No subject has two curves"),
+        ({"groups": [1] * 6}, "one subject"),
+        ({"groups": [1, 1, 2, 2, 3, None]}, "missing for curve 5"),
+        ({"groups": [1, 1, 2, 2, 3, 3], "visits": range(6)}, "occasions that subjects share"),
+    ],
+)
+def test_bad_groups_are_refused(options, message):
+    with pytest.raises(ValueError, match=message):
+        fb.MultilevelFPCA().fit(DATA[:6], **options)
+
+
+def test_bad_options_are_refused(fit):
+    with pytest.raises(ValueError, match="between, within"):
+        fb.MultilevelFPCA((1, 2, 3)).fit(DATA, groups=SAMPLE.groups)
+    with pytest.raises(ValueError, match="at most 2 between"):
+        fb.MultilevelFPCA(3).fit(DATA[:6], groups=[1, 1, 2, 2, 3, 3])
+    with pytest.raises(ValueError, match="level must be"):
+        fit.trajectories(level="visit")
+    with pytest.raises(ValueError, match="none were given"):
+        fit.trajectories(groups=SAMPLE.groups)
