@@ -72,7 +72,7 @@ class MultilevelFPCA(CurveTransformer):
     >>> pca.between_.scores.shape, pca.within_.scores.shape
     ((80, 1), (240, 1))
     >>> round(pca.intraclass_correlation_, 1)
-    0.6
+    0.5
     """
 
     def __init__(

@@ -183,8 +183,8 @@ DEVELOPMENT = {
     "short windows": Study(400, window(6, 0.35), LINES, [1, 0.5], 0.3),
 }
 
-# These were set aside until the method was thought final. "A spike in the mean" then failed, and the
-# search was mended, so they are no longer an independent test.
+# These were set aside until the method was thought final. "A spike in the mean" then failed, and
+# the search was mended, so they are no longer an independent test.
 SET_ASIDE = {
     "three bumps": Study(
         100, uniform(10, 16), [bump(at, 0.04) for at in (0.15, 0.5, 0.85)], [0.5, 0.4, 0.3], 0.1

@@ -109,3 +109,23 @@ def test_bands_of_the_mean_and_components_cover():
         pairs = (fit.mean_bands(t, 0.9), mean), (fit.component_bands(t, 0.9), truth)
         covered.append([np.mean((lower < true) & (true < upper)) for (lower, upper), true in pairs])
     assert (np.abs(np.mean(covered, axis=0) - 0.9) < 0.08).all()
+
+
+def test_held_out_days_of_medflies(shared_file):
+    ours, fdapace = accuracy.medfly_errors(shared_file("medfly25.RData"), seeds=2).mean(axis=0)
+    assert ours <= fdapace
+
+
+def test_runs_of_zeros_do_not_pass_for_a_lack_of_noise():
+    rng, t = np.random.default_rng(0), np.arange(20.0)
+    alive = (t > rng.uniform(2, 6, (600, 1))) & (t < rng.uniform(0, 40, (600, 1)))
+    counts = rng.poisson(alive * rng.gamma(3, 10, (600, 1)) * rng.gamma(5, 0.2, alive.shape))
+    kept = rng.random(counts.shape).argsort(axis=1) < 4
+    fit = fb.SparseFPCA().fit(fb.FunctionalData(np.where(kept, counts, np.nan), t))
+    mean, covariance = counts.mean(axis=0), np.cov(counts.T) + 1e-6 * np.eye(20)
+    best = [
+        mean + covariance[:, seen] @ np.linalg.solve(covariance[seen][:, seen], (row - mean)[seen])
+        for row, seen in zip(counts, kept, strict=True)
+    ]
+    ours, limit = (np.mean((one - counts)[~kept] ** 2) for one in (fit.trajectories()(t), best))
+    assert ours < 1.1 * limit

@@ -36,6 +36,8 @@ def _with_free_level(variances: FloatArray) -> FloatArray:
 def reshaped_noise(residuals: Residuals) -> tuple[Variable, float]:
     """Return the variable with a better shape of noise, and the gain to be expected of it."""
     squares, free = residuals.values * residuals.values, residuals.degrees_of_freedom()
+    if (hidden := residuals.observations.bound_variances) is not None:
+        squares = squares + hidden * (np.exp(-residuals.log_variances) / residuals.noise)
     sums, each = squares.sum(axis=0), free / np.maximum(residuals.observations.per_time, 1)
     level = sums.sum() / free.sum() + 1e-150
     sums = sums / level

@@ -13,6 +13,9 @@ from fdabridge.linalg.roots import dense
 
 #: Visits that fill this share of their distinct times are quicker to handle as a grid.
 DENSE_SHARE = 0.2
+# The least or greatest value is a bound if this share of the values have it. For values of variance
+# 1, they are then charged this variance, which fades as curves have more than a few measurements.
+BOUND_SHARE, BOUND_VARIANCE, FEW_MEASUREMENTS = 0.05, 0.1, 5
 # Multiples of this are spread evenly, and fall into step with no grid.
 GOLDEN = (5**0.5 - 1) / 2
 
@@ -110,6 +113,30 @@ class Observations:
         masks, used = self.patterns.masks > 0, self.patterns.of_curve[seen]
         first, last = masks.argmax(axis=1), -1 - masks[:, ::-1].argmax(axis=1)
         return self.times[first[used]], self.times[last[used]]
+
+    @cached_property
+    def bound_variances(self) -> Matrix | None:
+        """The variance that each value is charged if many lie at a floor or ceiling, such as zero.
+
+        Such values hide their noise. With few measurements a curve, the factors could fit the
+        others exactly, and the likelihood would grow without bound as the noise vanished.
+        """
+        each = self.counts[self.counts > 0].mean()
+        if each > 10 * FEW_MEASUREMENTS:
+            return None
+        masks, of_curve = self.patterns
+        seen = masks.data > 0 if self.is_sparse else (masks > 0)[of_curve]
+        values = self.values.data if self.is_sparse else self.values
+        at_bound = np.zeros(values.shape)
+        for bound in values[seen].min(), values[seen].max():
+            ties = seen & (values == bound)
+            at_bound += ties * (ties.sum() > max(2, BOUND_SHARE * seen.sum()))
+        if not at_bound.any():
+            return None
+        at_bound *= BOUND_VARIANCE * min(1, FEW_MEASUREMENTS / each) ** 2
+        if self.is_sparse:
+            return sparse.csr_array((at_bound, masks.indices, masks.indptr), masks.shape)
+        return at_bound
 
     def are_one_curve(self) -> bool:
         """Return whether the curves agree wherever they share a time, and mostly do share one."""

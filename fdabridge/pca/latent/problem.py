@@ -40,7 +40,11 @@ class Variable:
     @cached_property
     def sums(self) -> Sums:
         """The sufficient statistics."""
-        return summarise(self.observations, self.design, self.design @ self.noise_shape)
+        logs, hidden = self.design @ self.noise_shape, self.observations.bound_variances
+        sums = summarise(self.observations, self.design, logs)
+        return (
+            sums if hidden is None else sums._replace(squares=sums.squares + hidden @ np.exp(-logs))
+        )
 
     @cached_property
     def ridge(self) -> FloatArray:

@@ -1,10 +1,11 @@
 """A fit's residuals at each measurement, which the sufficient statistics cannot show."""
 
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from fdabridge._utils.checks import FloatArray, Matrix
+from fdabridge._utils.checks import BoolArray, FloatArray, IntArray, Matrix
 from fdabridge.pca.latent import bands
 from fdabridge.pca.latent.estimate import Estimate
 from fdabridge.pca.latent.splines import WARP_POINTS, harmonics
@@ -14,6 +15,16 @@ from fdabridge.pca.latent.statistics import REACH, pair_products, windows
 MOST_VALUES = 150_000
 MOST_CURVES = 3000
 HELD_OUT_VALUES = 5000
+
+
+class HeldOut(NamedTuple):
+    """Some measurements, each predicted from its curve's others."""
+
+    curves: IntArray
+    #: Absolute, and in units of their standard deviations.
+    errors: FloatArray
+    variances: FloatArray
+    is_last: BoolArray
 
 
 class Residuals:
@@ -76,19 +87,25 @@ class Residuals:
         white = squares @ close / (2 * count)
         return float(max(0, 1 - white * (1 + 2 * np.sqrt(3 / count))))
 
+    @cached_property
+    def _held_out(self) -> HeldOut:
+        curves, places, last = self.observations.some_entries(HELD_OUT_VALUES)
+        residuals = self.observations.entries(self.values, curves, places)
+        free = np.maximum(1 - self.observations.entries(self.leverages, curves, places), 1e-9)
+        variances = self.noise * np.exp(self.log_variances[places]) / free
+        return HeldOut(self.curves[curves], np.abs(residuals) / np.sqrt(free), variances, last)
+
+    def prediction_error(self) -> float:
+        """Return the mean squared error of predicting values from their curves' others."""
+        return float(np.mean(self._held_out.errors**2 * self._held_out.variances))
+
     def held_out_errors(self, tail_df: float) -> tuple[FloatArray, FloatArray]:
         """Return how far values lie from what their curves' others predict, as normal deviates.
 
         The second array is for the last value of each curve, and the first for the rest.
         """
-        curves, places, last = self.observations.some_entries(HELD_OUT_VALUES)
-        residuals, leverages = (
-            self.observations.entries(one, curves, places) for one in (self.values, self.leverages)
-        )
-        errors = np.abs(residuals) / np.sqrt(np.maximum(1 - leverages, 1e-9))
-        squares, counts = (
-            one[self.curves[curves]] for one in bands.distances(self.posterior, self.position)
-        )
+        curves, errors, _, last = self._held_out
+        squares, counts = (one[curves] for one in bands.distances(self.posterior, self.position))
         errors = bands.normal_deviates(
             errors, tail_df, (squares - errors**2).clip(min=0), counts - 1
         )

@@ -38,11 +38,14 @@ SEARCH_MODELS = 10
 # Merits above which several factors are added at once, one is tried early, and one is kept with no
 # trial, and below which one is dropped with none.
 EVIDENT, PROMISING, INDISPENSABLE, IDLE = 3.0, 1.0, 30.0, 0.3
-# More splines are slower, so they must gain this much, and this share of the curves' error.
+# A factor or more splines must gain this much, and splines also this share of the curves' error.
 CLEAR_GAIN, MATERIAL_SHARE = 3.0, 0.05
 # A smaller change of the noise's shape is well within its standard error.
 SETTLED_NOISE = 1.5
 MOST_TEMPERINGS = 4
+# A model may not predict worse by this factor. One whose scores leave this share of the
+# measurements over need not be checked.
+WORSE_PREDICTION, PLENTY_LEFT = 1.1, 0.7
 
 
 class Diagnosis:
@@ -58,6 +61,21 @@ class Diagnosis:
         """Those of each variable."""
         count = len(self.estimate.problem.variables)
         return [Residuals(self.estimate, position) for position in range(count)]
+
+    def predicts_worse_than(self, other: "Diagnosis") -> bool:
+        """Return whether values are predicted clearly worse from their curves' others.
+
+        With about as many factors as a curve has values, runs of equal values can send the
+        likelihood to infinity as the noise vanishes. Such a model shows itself here.
+        """
+        posterior = self.estimate.posterior
+        if (posterior.residual_df > PLENTY_LEFT * posterior.statistics.counts.sum(axis=0)).all():
+            return False
+        pairs = zip(self.residuals, other.residuals, strict=True)
+        ratios = [
+            ours.prediction_error() / (theirs.prediction_error() + 1e-150) for ours, theirs in pairs
+        ]
+        return bool(np.mean(ratios) > WORSE_PREDICTION)
 
 
 class Search:
@@ -137,10 +155,16 @@ class Search:
         )
 
     def _accept(self, trial: Estimate) -> bool:
+        growth = len(trial.state.coordinates) - len(self.best.state.coordinates)
         better = trial.advantage(self.best) > 0
-        if better:
-            self.best = trial
-        return better
+        if growth and np.sign(growth) * (trial.fit - self.best.fit) < CLEAR_GAIN:
+            # The criterion hardly charges for a factor that does next to nothing.
+            better = growth < 0
+        found = Diagnosis(trial)
+        if better and not found.predicts_worse_than(self._best):
+            self._best = found
+            return True
+        return False
 
     def _turned(self) -> State:
         """Return the best state, with factors for which the blocks of information are best."""
@@ -252,7 +276,7 @@ class Search:
         return False
 
     def _try_splines(self, position: int, size: int) -> bool:
-        before, tried, state = self.best, self._tried, self._turned()
+        kept, before, tried, state = self._best, self.best, self._tried, self._turned()
         variables, rows = list(before.problem.variables), before.problem.statistics.rows[position]
         variables[position], transfer = variables[position].resized(size)
         transfer = np.linalg.solve(harmonics(size), transfer @ before.problem.harmonics[rows, rows])
@@ -277,8 +301,9 @@ class Search:
             MATERIAL_SHARE * error,
             NEGLIGIBLE * rank * before.problem.spreads(before.state)[position],
         )
-        if material and self.best.advantage(before) > CLEAR_GAIN:
+        better = material and self.best.advantage(before) > CLEAR_GAIN
+        if better and not self._best.predicts_worse_than(kept):
             self._refused_noise.clear()
             return True
-        self.best, self._tried = before, tried
+        self._best, self._tried = kept, tried
         return False

@@ -20,7 +20,7 @@ WARP_DEGREE = 12
 WARP_POINTS = np.linspace(0, 1, 201)
 _BERNSTEIN = BPoly(np.eye(WARP_DEGREE + 1)[:, None], [0, 1])(WARP_POINTS)
 # For values of variance 1, the weight of each departed curve in `dropout_ridge`.
-DROPOUT_WEIGHT = 0.1
+DROPOUT_WEIGHT = 0.2
 DROPOUT_POINTS = 100
 
 
