@@ -12,7 +12,7 @@ from typing import IO, Any, NamedTuple
 
 from fdabridge._utils.atomic import atomic_path
 from fdabridge.r.mapping import from_tree, to_tree
-from fdabridge.r.mapping.state import State
+from fdabridge.r.mapping.state import estimators_in
 from fdabridge.r.serialize import Limits, RFileError, dump, load
 from fdabridge.r.serialize.deflate import GzipWriter
 from fdabridge.r.tree import Value, Vector, named_list
@@ -140,7 +140,8 @@ def read_model(path: File, name: str | None = None, *, limits: Limits | None = N
     path : str or path
         An ``.rds`` or ``.RData`` file, or such a pickle.
     name : str, optional
-        Which variable of a workspace, or element of a list, if several are estimators.
+        Which estimator, if there are several: a variable of a workspace, or a path into lists as
+        in R, such as ``"fits$boys"`` or ``"folds[[2]]"``.
     limits : Limits, optional
         How much memory and nesting the file may ask for.
 
@@ -164,21 +165,19 @@ def read_model(path: File, name: str | None = None, *, limits: Limits | None = N
         from fdabridge.r.storage.migration import read_pickle
 
         return read_pickle(Path(path).expanduser())
-    tree = read_tree(path, limits)[0]
-    state = State.of(tree) if name is None else None
-    if state is None and isinstance(tree, Vector) and tree.kind == "list" and not tree.classes:
-        pairs = zip(tree.names or (), tree.values, strict=False)
-        states = {key: State.of(value) for key, value in pairs if name in (None, key)}
-        found = {key: one for key, one in states.items() if one and one.has_estimator}
-        if len(found) > 1:
-            raise ValueError(f"{path} holds the estimators {list(found)}: give one as name=.")
-        state = next(iter(found.values()), None)
-    if state is None or not state.has_estimator:
+    found = dict(estimators_in(read_tree(path, limits)[0]))
+    if not found:
         raise ValueError(
-            f"{path} holds no estimator{'' if name is None else f' called {name!r}'}. Only "
-            "write_rds(path, estimator) stores one, since fdabridge 0.2.0. Fits that R made, and "
-            "other results, are read with read_rds or read_rdata."
+            f"{path} holds no estimator. Only write_rds(path, estimator) stores one, since "
+            "fdabridge 0.2.0. Fits that R made, and other results, are read with read_rds or "
+            "read_rdata."
         )
+    if name is None and len(found) > 1:
+        raise ValueError(f"{path} holds the estimators {list(found)}: give one as name=.")
+    if name is not None and name not in found:
+        advice = "Leave name out." if len(found) == 1 else f"Give one of {list(found)}."
+        raise ValueError(f"{path} holds no estimator called {name!r}. {advice}")
+    state = found[next(iter(found)) if name is None else name]
     if state.edited:
         raise ValueError(
             f"${state.edited[0]} of the fit in {path} was changed in R, so the stored estimator no "

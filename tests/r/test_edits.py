@@ -48,6 +48,13 @@ def test_dates_outlast_dropped_and_added_subjects():
     assert from_tree(tree).clock == VISITS.clock
 
 
+def test_days_turned_into_whole_weeks_are_numbers():
+    tree = to_tree(fb.IrregularData([1, 1, 2, 2], np.array([0, 7, 1, 8], "m8[D]"), np.arange(4)))
+    for times in tree.get("Lt").values:
+        times.values = times.values // 7
+    assert from_tree(tree).clock is None
+
+
 @pytest.mark.parametrize(("shift", "dated"), [(0, True), (-19723, False)])
 def test_dates_outlast_dropped_points_but_not_a_baseline(shift, dated):
     tree = to_tree(fb.FunctionalData(VALUES, DAYS))

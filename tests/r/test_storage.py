@@ -2,6 +2,7 @@
 
 import datetime
 import enum
+import re
 import subprocess
 import sys
 import uuid
@@ -233,6 +234,20 @@ def test_read_model_picks_by_name(tmp_path):
         fb.read_model(path)
     with pytest.raises(ValueError, match="no estimator called 'c'"):
         fb.read_model(path, "c")
+
+
+def test_read_model_reaches_into_lists(tmp_path):
+    path = tmp_path / "work.rds"
+    fb.write_rds(path, {"folds": [fitted("grid"), fitted("smoother")], "a": {"b": fitted("table")}})
+    assert fb.read_model(path, "folds[[2]]").lam_ == fitted("smoother").lam_
+    assert_same(fb.read_model(path, "a$b"), fitted("table"))
+    with pytest.raises(ValueError, match=re.escape("['folds[[1]]', 'folds[[2]]', 'a$b']")):
+        fb.read_model(path)
+    fb.write_rds(path, [fitted("grid")])
+    assert_same(fb.read_model(path), fitted("grid"))
+    fb.write_rds(path, CURVES)
+    with pytest.raises(ValueError, match="read with read_rds"):
+        fb.read_model(path)
 
 
 @pytest.mark.parametrize("obj", [CURVES, fb.fpca(CURVES, 1), {"in": [CURVES]}], ids=repr)

@@ -35,7 +35,7 @@ def write_irregular(data: IrregularData) -> Vector:
         "rangeval": numeric(data.domain),
     }
     result = note_labels(named_list(fields, [IRREGULAR, "list"]), data.labels)
-    noted(result, axis=axis_note(data.clock, np.unique(data.points)) if data.clock else None)
+    noted(result, axis=axis_note(data.clock, data.points) if data.clock else None)
     return note_names(result, data.names, lambda _: Names())
 
 

@@ -104,9 +104,17 @@ def read_clock(held: Value, sources: Sequence[Value] = ()) -> Clock | None:
 
 def tied_clock(tied: Value, points: ArrayLike, sources: Sequence[Value] = ()) -> Clock | None:
     """Return the clock in an `axis_note`, if R has at most dropped points or added some."""
-    written, found = _numbers(element(tied, "points")), np.asarray(points)
-    kept = written is not None and (np.isin(found, written).all() or np.isin(written, found).all())
+    written = _numbers(element(tied, "points"))
+    kept = written is not None and _one_holds_the_other(written, np.asarray(points))
     return read_clock(element(tied, "clock") if kept else None, sources)
+
+
+def _one_holds_the_other(first: FloatArray, second: FloatArray) -> bool:
+    """Repeats count: days turned into whole weeks are all among the days, but repeat more."""
+    distinct, places = np.unique(np.append(first, second), return_inverse=True)
+    signs = np.repeat([1, -1], [len(first), len(second)])
+    excess = np.bincount(places, signs, len(distinct))
+    return bool((excess >= 0).all() or (excess <= 0).all())
 
 
 def _time_zone(name: str | None) -> Any:

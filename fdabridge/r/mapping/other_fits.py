@@ -115,7 +115,7 @@ def read_refund_fit(value: Value) -> Any:
     scoring: Scoring = (
         Unscorable(
             "refund did not keep its noise variance, and its $scores are not those of its $Y, "
-            "from which that would follow. In R, fit it with var = TRUE."
+            "from which that would follow. In R, use fpca.sc or fpca.face with var = TRUE."
         )
         if noise is None
         else RefundScoring(functions, variances, noise, by_position)

@@ -3,7 +3,8 @@
 It is an environment, which R prints as one line, where a list would bury the fit under hundreds.
 """
 
-from collections.abc import Collection
+from collections import Counter
+from collections.abc import Collection, Iterator
 from typing import Any
 
 from fdabridge.r.mapping.fields import element, string
@@ -66,3 +67,19 @@ class State:
     def estimator(self) -> Any:
         """Return the stored estimator."""
         return self._decode(self._state.get("estimator"))
+
+
+def estimators_in(tree: Value) -> Iterator[tuple[str, State]]:
+    """Yield R's path to each stored estimator, however deep in lists, and its state."""
+    pending = [("", tree)]
+    while pending:
+        path, value = pending.pop()
+        if (state := State.of(value)) and state.has_estimator:
+            yield path, state
+        elif isinstance(value, Vector) and value.kind == "list":
+            names = value.names or [None] * len(value.values)
+            uses = Counter(names)
+            for place, name in reversed(list(enumerate(names))):
+                step = f"{'$' if path else ''}{name}"
+                step = step if name and uses[name] == 1 else f"[[{place + 1}]]"
+                pending.append((path + step, value.values[place]))
