@@ -5,7 +5,11 @@ import pandas as pd
 import pytest
 
 import fdabridge as fb
+from fdabridge.pca.latent import ConditionalExpectation
+from fdabridge.pca.latent.fit import choose_model
+from fdabridge.pca.latent.inputs import read_sample
 from fdabridge.pca.latent.observations import Observations
+from fdabridge.pca.latent.residuals import Residuals
 from fdabridge.pca.latent.splines import DROPOUT_WEIGHT, dropout_ridge
 from tests.latent import accuracy
 from tests.latent.battery import DEVELOPMENT, SET_ASIDE
@@ -129,3 +133,37 @@ def test_runs_of_zeros_do_not_pass_for_a_lack_of_noise():
     ]
     ours, limit = (np.mean((one - counts)[~kept] ** 2) for one in (fit.trajectories()(t), best))
     assert ours < 1.1 * limit
+
+
+def test_the_noise_of_a_few_subjects_is_not_underestimated():
+    rng, ids, found = np.random.default_rng(0), np.repeat(np.arange(8), 6), []
+    for _ in range(20):
+        t, noise = rng.random(48), rng.normal(0, 0.2, 48)
+        values = 3 * np.sin(7 * t) + rng.normal(size=8)[ids] * np.cos(2 * t) + noise
+        fit = fb.SparseFPCA().fit(fb.IrregularData(ids, t, values))
+        found.append(fit.noise_variance_ / np.mean(noise**2))
+    # Plain maximum likelihood gives about 0.8. So few subjects make REML err on the high side.
+    assert 0.95 < np.median(found) < 1.35
+
+
+def test_bands_allow_for_detail_beyond_the_model():
+    rng, t = np.random.default_rng(0), np.linspace(0, 1, 500)
+    truth = rng.normal(size=(12, 500)).cumsum(axis=1) / np.sqrt(500)
+    data = fb.FunctionalData(truth + rng.normal(0, 0.1, truth.shape), t)
+    lower, upper = fb.SparseFPCA(n_basis=15).fit(data).bands(data, t)
+    assert np.mean((lower < truth) & (truth < upper)) > 0.9
+
+
+def test_held_out_errors_are_those_of_leaving_each_value_out():
+    sample = DESIGNS["small"].sample(0)
+    data = fb.IrregularData(sample.ids, sample.points, sample.values)
+    chosen = choose_model(read_sample(data), {"within": 1}, None, 300)
+    # One subject for each value, which has all of its own subject's values but that one.
+    own, other = np.nonzero(data.subjects[:, None] == data.subjects)
+    rest = fb.IrregularData(
+        own, data.points[other], np.where(own == other, np.nan, data.values[other])
+    )
+    scoring = ConditionalExpectation(chosen.model, np.eye(len(chosen.model.factors)))
+    errors = scoring.predict(rest, data.points, ids=range(len(rest))) - data.values
+    found = Residuals(chosen.estimate, 0).prediction_error()
+    assert found * data.values.var() == pytest.approx(np.mean(errors**2), rel=1e-8)

@@ -40,6 +40,8 @@ SEARCH_MODELS = 10
 EVIDENT, PROMISING, INDISPENSABLE, IDLE = 3.0, 1.0, 30.0, 0.3
 # A factor or more splines must gain this much, and splines also this share of the curves' error.
 CLEAR_GAIN, MATERIAL_SHARE = 3.0, 0.05
+# Splines that the prior leaves unused cost the criterion nothing, but they cost time.
+SPLINE_GAIN = 0.4
 # A smaller change of the noise's shape is well within its standard error.
 SETTLED_NOISE = 1.5
 MOST_TEMPERINGS = 4
@@ -297,11 +299,12 @@ class Search:
         count = before.problem.statistics.counts[:, position].sum()
         error = old * (1 - before.posterior.residual_df[position] / count)
         rank = before.state.columns.between + before.state.columns.within
+        added = size - (rows.stop - rows.start)
         material = old - new > max(
             MATERIAL_SHARE * error,
             NEGLIGIBLE * rank * before.problem.spreads(before.state)[position],
         )
-        better = material and self.best.advantage(before) > CLEAR_GAIN
+        better = material and self.best.advantage(before) > CLEAR_GAIN + SPLINE_GAIN * added
         if better and not self._best.predicts_worse_than(kept):
             self._refused_noise.clear()
             return True
