@@ -50,7 +50,7 @@ def _fit(argvals: Any, y: Any, WfdParobj: Any, wtvec: Any, constraint: str, zmat
     data = FunctionalData(rows[:, order], points[order], labels if values.ndim == 2 else None)
     lam = parameter.lambda_ * len(points)
     request = checked(data, parameter.basis, lam, parameter.Lfd, weights[order], True)
-    result, beta = fit_shaped(request, constraint, None if zmat is None else zmat[order])
+    result, beta, _ = fit_shaped(request, constraint, None if zmat is None else zmat[order])
     source = FunctionalData(values, points, labels)
     result = result.replace(penalty=parameter.Lfd, source=source, weights=request.weights)
     return _Fit(result, beta, points, rows, weights, source)

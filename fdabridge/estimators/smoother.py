@@ -1,23 +1,40 @@
 """Smoothing as a scikit-learn transformer."""
 
-from typing import Any, Self
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any, NamedTuple, Self, cast
 
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from fdabridge.data import FunctionalData
+from fdabridge.data.combined import CombinedData, combine
 from fdabridge.estimators.inputs import read_input
-from fdabridge.smoothing import SmoothResult, smooth
+from fdabridge.pca.scaling import for_each_variable
 from fdabridge.smoothing.constrained import shaped_curves
-from fdabridge.smoothing.fit import Weights
-from fdabridge.spaces import BSpline, IntervalSpace, PenaltyLike
+from fdabridge.smoothing.fit import Weights, checked, is_combined, smoothed
+from fdabridge.smoothing.gaps import GapRule
+from fdabridge.smoothing.linear import Smoothed
+from fdabridge.spaces import BSpline, DirectSum, IntervalSpace, PenaltyLike, Space
+
+
+class _Settings(NamedTuple):
+    """The parameters that may differ between variables."""
+
+    basis: IntervalSpace
+    lam: float | ArrayLike | str
+    penalty: PenaltyLike
+    weights: Weights
+    constraint: str | None
 
 
 class Smoother(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """Turn noisy values into curves in a basis. ``fit`` chooses lambda; ``transform`` keeps it.
 
-    The output is always `FunctionalData`.
+    The output is always `FunctionalData`. Variables that are combined, or constrained, each get
+    their own lambda, and come out combined. For them, every parameter but ``fill_long_gaps`` may
+    be a dict by the variables' names.
 
     Parameters
     ----------
@@ -33,16 +50,18 @@ class Smoother(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # 
         The shape that the curves keep.
     fill_long_gaps : bool
         Whether to accept a curve whose gap leaves its fit less certain than the spread of the
-        sample that it comes in.
+        sample that ``fit`` saw.
 
     Attributes
     ----------
-    lam_ : float
-        The lambda that was chosen.
-    search_ : LambdaSearch or None
+    lam_ : float, or dict of str to float
+        The lambda that was chosen, or each variable's.
+    search_ : LambdaSearch or None, or a dict of them
         The lambdas that were tried.
-    space_ : Basis
+    space_ : Basis or DirectSum
         The space of every output: ``basis``, or under a constraint finer splines.
+    gap_rules_ : tuple
+        Each variable's noise and spread, by which ``transform`` judges gaps.
 
     References
     ----------
@@ -60,11 +79,11 @@ class Smoother(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # 
 
     def __init__(
         self,
-        basis: IntervalSpace,
-        lam: float | ArrayLike | str = "reml",
-        penalty: PenaltyLike = 2,
-        weights: Weights = None,
-        constraint: str | None = None,
+        basis: IntervalSpace | Mapping[str, IntervalSpace],
+        lam: float | ArrayLike | str | Mapping[str, float | ArrayLike | str] = "reml",
+        penalty: PenaltyLike | Mapping[str, PenaltyLike] = 2,
+        weights: Weights | Mapping[str, Weights] = None,
+        constraint: str | Mapping[str, str | None] | None = None,
         *,
         fill_long_gaps: bool = False,
     ) -> None:
@@ -74,17 +93,6 @@ class Smoother(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # 
         self.weights = weights
         self.constraint = constraint
         self.fill_long_gaps = fill_long_gaps
-
-    def _smooth(self, X: Any, lam: float | ArrayLike | str, reset: bool) -> SmoothResult:
-        return smooth(
-            read_input(self, X, reset=reset),
-            self.basis,
-            lam,
-            self.penalty,
-            self.weights,
-            self.constraint,
-            fill_long_gaps=self.fill_long_gaps,
-        )
 
     def fit(self, X: Any, y: object = None) -> Self:
         """Choose lambda.
@@ -119,9 +127,24 @@ class Smoother(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # 
         FunctionalData
             The smooth curves.
         """
-        result = self._smooth(X, self.lam, reset=True)
-        self.lam_, self.search_, self.space_ = result.lam, result.search, result.data.space
-        return result.data
+        data = read_input(self, X, reset=True)
+        variables = _variables(data)
+        settings = self._settings(list(variables))
+        self.lam_: Any
+        self.search_: Any
+        if self._apart(data):
+            fits = {}
+            for (name, variable), own in zip(variables.items(), settings, strict=True):
+                with _naming(name):
+                    fits[name] = self._smooth(variable, own)
+            self.lam_ = {name: fit.result.lam for name, fit in fits.items()}
+            self.search_ = {name: fit.result.search for name, fit in fits.items()}
+            curves, self.gap_rules_ = _combined(fits), tuple(f.gap_rules[0] for f in fits.values())
+        else:
+            result, self.gap_rules_ = self._smooth(data, settings[0])
+            curves, self.lam_, self.search_ = result.data, result.lam, result.search
+        self.space_ = curves.space
+        return curves
 
     def transform(self, X: Any) -> FunctionalData:
         """Smooth curves with the fitted lambda.
@@ -137,12 +160,20 @@ class Smoother(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # 
             The smooth curves, in ``space_``.
         """
         check_is_fitted(self, "lam_")
-        result = self._smooth(X, self.lam_, reset=False)
-        if result.latent is None or result.data.space == self.space_:
-            return result.data
-        assert isinstance(self.space_, BSpline)
-        curves = shaped_curves(result.latent, result.intercepts, result.slopes, self.space_)
-        return curves.replace(names=result.data.names)
+        data = read_input(self, X, reset=False)
+        variables = _variables(data)
+        if not isinstance(self.space_, DirectSum):
+            own = self._settings(list(variables))[0]._replace(lam=self.lam_)
+            # What 0.1.0 stored has no rules.
+            return self._smooth(data, own, getattr(self, "gap_rules_", ()), self.space_).result.data
+        names, fits = list(self.space_.names), {}
+        if set(variables) != set(names):
+            raise ValueError(f"The fit has the variables {names}, not {list(variables)}.")
+        for at, (name, own) in enumerate(zip(names, self._settings(names), strict=True)):
+            own, rule = own._replace(lam=self.lam_[name]), self.gap_rules_[at]
+            with _naming(name):
+                fits[name] = self._smooth(variables[name], own, [rule], self.space_.parts[at])
+        return _combined(fits)
 
     def set_output(self, *, transform: str | None = None) -> Self:
         """Accept a pipeline's setting. A table of coefficients would lose their basis.
@@ -158,3 +189,48 @@ class Smoother(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # 
             This estimator.
         """
         return self
+
+    def _apart(self, data: Any) -> bool:
+        """Tell whether each variable is smoothed on its own."""
+        several = self.constraint is not None and data.n_variables > 1
+        by_name = any(isinstance(getattr(self, key), Mapping) for key in _Settings._fields)
+        return is_combined(data) or several or by_name
+
+    def _settings(self, names: Sequence[str]) -> list[_Settings]:
+        each = [for_each_variable(getattr(self, key), names, key) for key in _Settings._fields]
+        return list(map(_Settings._make, zip(*each, strict=True)))
+
+    def _smooth(
+        self, data: Any, own: _Settings, rules: Sequence[GapRule] = (), space: Space | None = None
+    ) -> Smoothed:
+        """Smooth with one lambda. New curves come with the fit's rules and space."""
+        request = checked(data, own.basis, own.lam, own.penalty, own.weights, self.fill_long_gaps)
+        if len(rules) == data.n_variables:
+            request = request._replace(gap_rules=tuple(rules))
+        result, found = smoothed(request, own.constraint)
+        if space is None:
+            variables = _variables(data).values()
+            found = tuple(r.with_limit(v, own.basis) for r, v in zip(found, variables, strict=True))
+        elif result.latent is not None and result.data.space != space:
+            assert isinstance(space, BSpline)
+            curves = shaped_curves(result.latent, result.intercepts, result.slopes, space)
+            result = result.replace(data=curves.replace(names=result.data.names))
+        return Smoothed(result, found)
+
+
+def _variables(data: Any) -> dict[str, Any]:
+    if isinstance(data, FunctionalData):
+        return {name: data.variable(at) for at, name in enumerate(data.direct_sum.names)}
+    return dict(data.variables) if isinstance(data, CombinedData) else {"1": data}
+
+
+@contextmanager
+def _naming(variable: str) -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        raise ValueError(f"In the variable {variable!r}: {error}") from None
+
+
+def _combined(fits: Mapping[str, Smoothed]) -> FunctionalData:
+    return cast(FunctionalData, combine({name: fit.result.data for name, fit in fits.items()}))

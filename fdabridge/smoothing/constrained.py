@@ -14,6 +14,7 @@ from fdabridge._utils.checks import BoolArray, FloatArray
 from fdabridge.data import FunctionalData
 from fdabridge.data.labels import describe_curve
 from fdabridge.smoothing.exp_splines import exp_curves, exp_integral_curves
+from fdabridge.smoothing.gaps import GapRule
 from fdabridge.smoothing.linear import Request, gcv_of, require_no_infinity, require_sound
 from fdabridge.smoothing.result import SmoothResult
 from fdabridge.smoothing.search import (
@@ -112,6 +113,7 @@ class ShapedFit(NamedTuple):
 
     result: SmoothResult
     beta: FloatArray
+    gap_rule: GapRule
 
 
 def fit_shaped(request: Request, constraint: str, covariates: FloatArray | None) -> ShapedFit:
@@ -125,7 +127,8 @@ def fit_shaped(request: Request, constraint: str, covariates: FloatArray | None)
     if data.n_variables > 1:
         raise ValueError(
             "Under a constraint, lambda has the units of the values, so each variable needs its "
-            "own. Smooth each data.variable(name), and combine the results."
+            "own. Smooth each data.variable(name) and combine the results, as "
+            "Smoother(basis, constraint=...).fit_transform(data) does."
         )
     if isinstance(data, FunctionalData):
         data = data.variable(0)
@@ -140,7 +143,7 @@ def fit_shaped(request: Request, constraint: str, covariates: FloatArray | None)
         found = _read_off(sample)
         agrees = sample.agrees_with(found.curves)
     fits, converged = sample.fits(lam), sample.converged & agrees
-    require_sound(fits, int(np.count_nonzero(sample.roughness == 0)), data, request, lam)
+    rule = require_sound(fits, int(np.count_nonzero(sample.roughness == 0)), request, 0, lam)
     _name_unconverged(converged, data.labels)
     result = SmoothResult(
         found.curves,
@@ -155,7 +158,7 @@ def fit_shaped(request: Request, constraint: str, covariates: FloatArray | None)
         slopes=found.slopes,
         converged=converged,
     )
-    return ShapedFit(result, found.beta)
+    return ShapedFit(result, found.beta, rule)
 
 
 class _Curves(NamedTuple):
@@ -195,5 +198,5 @@ def _name_unconverged(converged: BoolArray, labels: NDArray[Any] | None) -> None
             f"The fit has not converged for {named}{others}; see .converged. The constraint holds "
             "all the same. Use a larger lambda, or fewer basis functions.",
             RuntimeWarning,
-            stacklevel=4,
+            stacklevel=5,
         )

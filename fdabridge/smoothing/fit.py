@@ -13,7 +13,7 @@ from fdabridge.data.combined import CombinedData
 from fdabridge.data.irregular import IrregularData
 from fdabridge.interop.inputs import read_curves
 from fdabridge.smoothing.constrained import fit_shaped
-from fdabridge.smoothing.linear import Request, smooth_linear
+from fdabridge.smoothing.linear import Request, Smoothed, smooth_linear
 from fdabridge.smoothing.result import SmoothResult
 from fdabridge.smoothing.search import as_candidates
 from fdabridge.spaces import DirectSum, Grid, IntervalSpace, PenaltyLike
@@ -81,11 +81,21 @@ def smooth(
     (93, 2)
     """
     request = checked(read_curves(data), basis, lam, penalty, weights, fill_long_gaps)
-    if constraint is None:
-        result = smooth_linear(request)
-    else:
-        result = fit_shaped(request, constraint, None).result
+    result = smoothed(request, constraint).result
     return result.replace(penalty=_owned(penalty), source=request.data, weights=request.weights)
+
+
+def smoothed(request: Request, constraint: str | None) -> Smoothed:
+    """Make the linear or the constrained fit."""
+    if constraint is None:
+        return smooth_linear(request)
+    fit = fit_shaped(request, constraint, None)
+    return Smoothed(fit.result, (fit.gap_rule,))
+
+
+def is_combined(data: object) -> bool:
+    """Tell whether data are variables that `combine` has joined."""
+    return isinstance(data, CombinedData) or isinstance(getattr(data, "space", None), DirectSum)
 
 
 def checked(
@@ -99,10 +109,11 @@ def checked(
     """Check the arguments of `smooth`."""
     if not isinstance(basis, IntervalSpace):
         raise ValueError(f"Smoothing needs a basis, such as BSpline(domain, 20), not {basis!r}.")
-    if isinstance(data, CombinedData) or isinstance(getattr(data, "space", None), DirectSum):
+    if is_combined(data):
         raise ValueError(
-            "Combined variables each need their own basis and lambda. Smooth each, and combine "
-            "the results: combine({name: smooth(data.variable(name), basis), ...})."
+            "Combined variables each need their own basis and lambda. Smooth each "
+            "data.variable(name) and combine the results, as "
+            "Smoother({name: basis, ...}).fit_transform(data) does."
         )
     on_grid = isinstance(data, FunctionalData) and isinstance(data.space, Grid)
     if not (on_grid or isinstance(data, IrregularData)):

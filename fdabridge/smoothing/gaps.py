@@ -7,10 +7,12 @@ import numpy as np
 
 from fdabridge._utils.blocks import reduce_rows
 from fdabridge._utils.checks import FloatArray
+from fdabridge._utils.records import Record
 from fdabridge.data import FunctionalData
 from fdabridge.data.irregular import IrregularData
 from fdabridge.data.labels import describe_curve
 from fdabridge.linalg.roots import dense
+from fdabridge.smoothing.search import Terms
 from fdabridge.spaces import IntervalSpace
 
 # Fewer curves than this say little of how curves differ.
@@ -73,8 +75,10 @@ def spread_of(data: FunctionalData | IrregularData, basis: IntervalSpace) -> Spr
         return Spread(squares / max(len(values) - rank, 1), float(values.var()))
 
     def sums(centre: FloatArray | float, power: int, block: FloatArray) -> FloatArray:
-        seen = ~np.isnan(block)
-        return np.stack([seen.sum(axis=0), np.sum((block - centre) ** power, axis=0, where=seen)])
+        terms, counts = (block - centre) ** power, np.full(block.shape[1], len(block))
+        if np.isnan(totals := terms.sum(axis=0)).any():
+            counts, totals = np.sum(~np.isnan(block), axis=0), np.nansum(terms, axis=0)
+        return np.stack([counts, totals])
 
     counts, totals = reduce_rows(lambda block: sums(0.0, 1, block), operator.add, data.coefs)
     means = totals / np.maximum(counts, 1)
@@ -84,28 +88,61 @@ def spread_of(data: FunctionalData | IrregularData, basis: IntervalSpace) -> Spr
     return Spread(squares / freedom, (squares + trend) / counts.sum())
 
 
+class GapRule(Record):
+    """What one variable of a sample tells of how long a gap may be.
+
+    `Smoother` keeps it, so that a new curve is judged alike in any company.
+    """
+
+    #: Where fits are judged.
+    probes: FloatArray
+    #: The variances of the noise at weight 1 and, times lambda, of the penalised coordinates.
+    #: At the lambda of REML these two are equal, and the error is the usual Bayesian one.
+    noise: float
+    prior: float
+    #: The variance of the noise at the mean weight.
+    measurement: float
+    #: The sample's own variance. It costs a pass over the data, so it is None until it is needed.
+    limit: float | None = None
+
+    @classmethod
+    def of(cls, sums: Terms, total_weight: float, probes: FloatArray) -> "GapRule":
+        """Estimate the variances from the sums at the chosen lambda."""
+        errors, freedom = sums.errors.item(), sums.freedom.item()
+        noise = errors / max(freedom, 1.0)
+        prior = (sums.penalised.item() - errors) / max(sums.contrasts - freedom, 1.0)
+        return cls(probes, noise, prior, float(noise * sums.observations / total_weight))
+
+    def with_limit(self, data: FunctionalData | IrregularData, basis: IntervalSpace) -> "GapRule":
+        """Return the rule with a limit: its own, or else the spread of this variable."""
+        if self.limit is not None:
+            return self
+        spread = spread_of(data, basis)
+        # Curves that are few, or that differ by little but noise, spread only along their course.
+        differ = len(data) >= FEWEST_CURVES and spread.about_mean_curve > 2 * self.measurement
+        return self.replace(limit=float(spread.about_mean_curve if differ else max(spread)))
+
+
+def rule_of(fits: CurveFits, n_free: int, probes: FloatArray) -> GapRule:
+    """Return the rule that a sample's own fits give."""
+    errors, count = fits.weighted_errors.sum(), fits.counts.sum()
+    each = np.array([errors, errors + fits.penalties.sum(), count - fits.df.sum(), np.nan])
+    sums = Terms._make([*each[:, None], count, count - n_free * len(fits.df)])
+    return GapRule.of(sums, fits.total_weights.sum(), probes)
+
+
 def require_certain(
-    fits: CurveFits, n_free: int, data: FunctionalData | IrregularData, basis: IntervalSpace
+    fits: CurveFits, rule: GapRule, data: FunctionalData | IrregularData, basis: IntervalSpace
 ) -> None:
     """Refuse a curve whose fit is somewhere less certain than the sample's own spread."""
-    # This computes a lazy table once, and leaves out its coefficients.
-    fits = CurveFits.of(np.asarray(fits._replace(coefs=fits.coefs[:, :0]).table()))
-    # At the lambda of REML these two are equal, and the error is the usual Bayesian one.
-    noise = fits.weighted_errors.sum() / max((fits.counts - fits.df).sum(), 1.0)
-    prior = fits.penalties.sum() / max((fits.df - n_free).sum(), 1.0)
-    variances = noise * fits.noise_gains + prior * fits.bias_gains
-    measurement = noise * fits.counts.sum() / fits.total_weights.sum()
-    doubtful = variances > NOISE_DEVIATIONS**2 * measurement
+    variances = rule.noise * fits.noise_gains + rule.prior * fits.bias_gains
+    doubtful = variances > NOISE_DEVIATIONS**2 * rule.measurement
     if isinstance(data, FunctionalData):
         doubtful &= fits.counts < data.space.size
-    if not doubtful.any():
+    if not (doubtful.any() and (limit := rule.with_limit(data, basis).limit)):
         return
-    spread = spread_of(data, basis)
-    # Curves that are few, or that differ by little but noise, spread only along their course.
-    differ = len(data) >= FEWEST_CURVES and spread.about_mean_curve > 2 * measurement
-    limit = spread.about_mean_curve if differ else max(spread)
     refused = np.flatnonzero(doubtful & (variances > limit))
-    if limit and refused.size:
+    if refused.size:
         worst = refused[variances[refused].argmax()]
         others = f" So it is with {len(refused) - 1} more." if len(refused) > 1 else ""
         raise ValueError(

@@ -13,7 +13,7 @@ from fdabridge.data import FunctionalData
 from fdabridge.data.irregular import IrregularData
 from fdabridge.data.labels import describe_curve
 from fdabridge.smoothing.batches import Coordinates
-from fdabridge.smoothing.gaps import CurveFits, require_certain
+from fdabridge.smoothing.gaps import CurveFits, GapRule, probe_points, require_certain, rule_of
 from fdabridge.smoothing.own_points import OwnGaps, OwnPoints, OwnTimes
 from fdabridge.smoothing.result import SmoothResult
 from fdabridge.smoothing.search import LambdaSearch, Terms, criterion_values, descend
@@ -37,6 +37,21 @@ class Request(NamedTuple):
     penalty: PenaltyLike | None
     weights: FloatArray | None
     fill_long_gaps: bool
+    #: Each variable's rule from a training sample. By default the data give their own.
+    gap_rules: tuple[GapRule, ...] = ()
+
+    def probes(self) -> FloatArray:
+        """Return the points at which fits are judged."""
+        if self.gap_rules:
+            return self.gap_rules[0].probes
+        return probe_points(self.data.points, self.basis)
+
+
+class Smoothed(NamedTuple):
+    """A result, and the rule by which each variable's gaps are judged."""
+
+    result: SmoothResult
+    gap_rules: tuple[GapRule, ...]
 
 
 def gcv_of(errors: Any, counts: Any, df: Any) -> Any:
@@ -53,24 +68,32 @@ def require_no_infinity(data: FunctionalData) -> None:
 
 
 def require_sound(
-    fits: CurveFits, n_free: int, data: FunctionalData | IrregularData, request: Request, lam: float
-) -> None:
-    """Refuse a curve of one variable that its points do not determine, or only too loosely."""
+    fits: CurveFits, n_free: int, request: Request, variable: int, lam: float
+) -> GapRule:
+    """Refuse a curve that its points do not determine, or only too loosely; return the rule."""
+    data = request.data
+    if isinstance(data, FunctionalData):
+        data = data.variable(variable)
     row = first_row_where(np.isnan, fits.coefs)
     if row is not None:
         curve = describe_curve(row, data.labels)
         raise underdetermined(request.basis, lam > 0, f"the points of {curve}")
+    # This computes a lazy table once, and leaves out its coefficients.
+    fits = CurveFits.of(np.asarray(fits._replace(coefs=fits.coefs[:, :0]).table()))
+    given = request.gap_rules
+    rule = given[variable] if given else rule_of(fits, n_free, request.probes())
     # Plain least squares is asked for by name, and has the error above for its gaps.
     if lam and not request.fill_long_gaps:
-        require_certain(fits, n_free, data, request.basis)
+        require_certain(fits, rule, data, request.basis)
+    return rule
 
 
-def smooth_linear(request: Request) -> SmoothResult:
+def smooth_linear(request: Request) -> Smoothed:
     """Smooth all variables with one lambda."""
     data, weights = request.data, request.weights
     if isinstance(data, IrregularData):
         coordinates = Coordinates(request.basis, request.penalty)
-        return _smooth_own(request, [data], [OwnTimes(data, coordinates, weights)])
+        return _smooth_own(request, [OwnTimes(data, coordinates, weights, request.probes())])
     variables = [data.variable(position) for position in range(data.n_variables)]
     if weights is None or (weights.ndim == 1 and weights.all()):
         result = _smooth_shared(request, variables)
@@ -78,7 +101,8 @@ def smooth_linear(request: Request) -> SmoothResult:
             return result
     require_no_infinity(data)
     coordinates = Coordinates(request.basis, request.penalty)
-    return _smooth_own(request, variables, [OwnGaps(v, coordinates, weights) for v in variables])
+    probes = request.probes()
+    return _smooth_own(request, [OwnGaps(v, coordinates, weights, probes) for v in variables])
 
 
 def _joined(request: Request, pieces: Sequence[Any]) -> Any:
@@ -101,7 +125,7 @@ def _result(
     return SmoothResult(curves, lam, df, gcv_of(errors, counts, df), errors.sum(), search)
 
 
-def _smooth_shared(request: Request, variables: Sequence[FunctionalData]) -> SmoothResult | None:
+def _smooth_shared(request: Request, variables: Sequence[FunctionalData]) -> Smoothed | None:
     """Smooth whole curves, or return None if one has a gap."""
     with single_threaded():
         solver = SharedPoints(variables[0].points, request.basis, request.penalty, request.weights)
@@ -123,7 +147,7 @@ def _smooth_shared(request: Request, variables: Sequence[FunctionalData]) -> Smo
     else:
         pairs = zip(variables, coefs, strict=True)
         errors = [((v.coefs - own @ solver.design.T) ** 2).sum(axis=1) for v, own in pairs]
-    return _result(
+    result = _result(
         request,
         lam,
         None if isinstance(request.lams, float) else search,
@@ -132,6 +156,11 @@ def _smooth_shared(request: Request, variables: Sequence[FunctionalData]) -> Smo
         counts=solver.count,
         df=solver.count - float(solver.freedom(lam)),
     )
+    best, probes = int(search.errors.argmin()), request.probes()
+    weight = len(request.data) * (
+        solver.count if request.weights is None else request.weights.sum()
+    )
+    return Smoothed(result, tuple(GapRule.of(own.at(best), weight, probes) for own in terms))
 
 
 def _search_own(request: Request, problems: Sequence[OwnPoints]) -> LambdaSearch:
@@ -153,20 +182,17 @@ def _search_own(request: Request, problems: Sequence[OwnPoints]) -> LambdaSearch
     return descend(errors_at, lams, int(criterion_values(criterion, pilot).argmin()), criterion)
 
 
-def _smooth_own(
-    request: Request,
-    variables: Sequence[FunctionalData | IrregularData],
-    problems: Sequence[OwnPoints],
-) -> SmoothResult:
+def _smooth_own(request: Request, problems: Sequence[OwnPoints]) -> Smoothed:
     if isinstance(request.lams, float):
         lam, search = request.lams, None
     else:
         search = _search_own(request, problems)
         lam = search.best
     found = [problem.fit(lam) for problem in problems]
-    for own, problem, variable in zip(found, problems, variables, strict=True):
-        require_sound(own, problem.coordinates.n_free, variable, request, lam)
+    n_free = problems[0].coordinates.n_free
+    rules = tuple(require_sound(own, n_free, request, at, lam) for at, own in enumerate(found))
     fits = CurveFits(*(_joined(request, pieces) for pieces in zip(*found, strict=True)))
-    return _result(
+    result = _result(
         request, lam, search, coefs=fits.coefs, errors=fits.errors, counts=fits.counts, df=fits.df
     )
+    return Smoothed(result, rules)

@@ -21,7 +21,7 @@ from fdabridge.smoothing.equations import (
     solve_refined,
     spectral_terms,
 )
-from fdabridge.smoothing.gaps import CurveFits, probe_points
+from fdabridge.smoothing.gaps import CurveFits
 from fdabridge.smoothing.imputed import MOST_POINTS, Imputed
 from fdabridge.smoothing.search import Terms, spanning
 
@@ -32,9 +32,9 @@ FEWEST_FOR_SHORTCUT, SHORTCUT_ROWS = 32, 1700
 class OwnPoints(ABC):
     """One variable's curves, and what a search and a fit need of them."""
 
-    def __init__(self, coordinates: Coordinates, points: FloatArray, total_weight: float) -> None:
+    def __init__(self, coordinates: Coordinates, probes: FloatArray, total_weight: float) -> None:
         self.coordinates, self._total_weight = coordinates, total_weight
-        self._probes = probe_points(points, coordinates.basis)
+        self._probes = probes
 
     @abstractmethod
     def terms(self, lams: FloatArray) -> Terms:
@@ -83,11 +83,13 @@ class OwnPoints(ABC):
 class OwnTimes(OwnPoints):
     """Irregular data."""
 
-    def __init__(self, data: IrregularData, coordinates: Coordinates, weights: Any) -> None:
+    def __init__(
+        self, data: IrregularData, coordinates: Coordinates, weights: Any, probes: FloatArray
+    ) -> None:
         self._data = data
         self._weights = np.ones(len(data.points)) if weights is None else weights
         self._parts = like_subjects(data.counts, coordinates.basis.size)
-        super().__init__(coordinates, data.points, self._weights.sum() / len(data))
+        super().__init__(coordinates, probes, self._weights.sum() / len(data))
 
     def _each(self, function: Callable[[Observations], Any]) -> list[Any]:
         observations = partial(Observations.of_subjects, self._data, self._weights)
@@ -104,13 +106,15 @@ class OwnTimes(OwnPoints):
 class OwnGaps(OwnPoints):
     """Values on a grid, with gaps or with weights of their own."""
 
-    def __init__(self, data: FunctionalData, coordinates: Coordinates, weights: Any) -> None:
+    def __init__(
+        self, data: FunctionalData, coordinates: Coordinates, weights: Any, probes: FloatArray
+    ) -> None:
         self._points, self._rows = data.points, data.coefs
         self._weights = np.ones(len(data.points)) if weights is None else weights
         if self._weights.ndim == 2:
             # Beside their values, weights are cut into the same blocks.
             self._rows = np.concatenate([self._rows, self._weights], axis=1)
-        super().__init__(coordinates, data.points, self._weights.mean() * len(data.points))
+        super().__init__(coordinates, probes, self._weights.mean() * len(data.points))
         #: What fits most blocks many times faster, at a few lambdas.
         self.shortcut: Banded | Imputed | None = None
         if len(data) >= FEWEST_FOR_SHORTCUT:

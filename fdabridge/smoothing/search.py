@@ -81,6 +81,12 @@ class Terms(NamedTuple):
         """Return the terms of both sets of curves together."""
         return Terms._make(map(operator.add, self, other))
 
+    def at(self, position: int) -> "Terms":
+        """Return the terms at one of the lambdas."""
+        return Terms._make(
+            term[[position]] if isinstance(term, np.ndarray) else term for term in self
+        )
+
 
 def criterion_values(criterion: str, variables: Sequence[Terms]) -> FloatArray:
     """Return "GCV" or "REML" at each lambda. A lambda that has none loses to any that has."""

@@ -15,12 +15,10 @@ from fdabridge.data.labels import describe_curve
 from fdabridge.smoothing.batches import Coordinates, Observations, like_subjects
 from fdabridge.smoothing.equations import DenseEquations, describe_fits, terms_of_fit
 from fdabridge.smoothing.exp_integral import Exp, ExpIntegral
-from fdabridge.smoothing.gaps import CurveFits, probe_points
+from fdabridge.smoothing.gaps import CurveFits
 from fdabridge.smoothing.linear import Request
 from fdabridge.smoothing.newton import Minimum, Problem, minimise
-from fdabridge.smoothing.search import (
-    Terms,
-)
+from fdabridge.smoothing.search import Terms
 from fdabridge.smoothing.shared_points import underdetermined
 
 Found = TypeVar("Found")
@@ -201,7 +199,7 @@ class ShapedSample:
 
     def fits(self, lam: float) -> CurveFits:
         """Return the record of the current fits, as far as their linearisation tells it."""
-        points = probe_points(self.request.data.points, self.request.basis)
+        points = self.request.probes()
         blank = np.zeros((len(self.parameters), len(points)))
         probes = Problem(self._model(points), np.ones((len(points), self.n_linear)), blank, blank)
 

@@ -179,7 +179,7 @@ def test_shortcuts_give_the_same_fits(case, lam, request):
     assert_close(found.df, expected.df, 1e-8)
     assert_close(found.gcv, expected.gcv, 1e-8)
     if 0 < lam <= 1:
-        fits = own_points.OwnGaps(data, Coordinates(basis, 2), weights).fit(lam)
+        fits = own_points.OwnGaps(data, Coordinates(basis, 2), weights, POINTS).fit(lam)
         roots = expected.data.coefs @ basis.penalty_root(2).T
         assert_close(fits.penalties, lam * np.sum(roots**2, axis=1), 1e-6)
 
@@ -187,7 +187,7 @@ def test_shortcuts_give_the_same_fits(case, lam, request):
 @pytest.mark.parametrize("case", SHORTCUTS)
 @pytest.mark.parametrize(("seen", "lam"), [(34, 1e-6), (20, 1e-6), (0, 1e-6)])
 def test_shortcuts_refuse_with_the_same_figures(case, seen, lam, request, monkeypatch):
-    monkeypatch.setattr(own_points, "probe_points", lambda points, basis: points)
+    monkeypatch.setattr(linear, "probe_points", lambda points, basis: points)
     basis, weights = SHORTCUTS[case]
     values = 5 + (VALUES - 5) / 50 + np.sin(2 * np.pi * POINTS) * np.linspace(1, 1.3, 9)[:, None]
     values[2, seen:] = np.nan
