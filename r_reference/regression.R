@@ -136,10 +136,12 @@ for (draw in seq_len(draws)) {
   xs <- xs[c(1, sort(sample(2:4, sample(3, 1))))]
   betas <- lapply(xs, function(x) if (is.fd(x)) random_par(range) else constant)
   y <- rnorm(n)
-  # Both sides solve normal equations, so neither has more digits than their condition leaves.
-  solved <- equations
-  solved[c("betaestlist", "Cmatinv")] <- max(1e-9, 2^-52 * kappa(exact_fRegress(y, xs, betas, wt)$Cmat, exact = TRUE))
-  case(paste0(name, ", numbers"), fRegress(y, xs, betas, wt), c(solved, if (is.null(wt)) c(df = 1e-9)), flat(exact_fRegress))
+  # R solves normal equations, and is an oracle to 1e-9 only while they are well conditioned. At
+  # 4e7 its coefficients were 7e-10 from a 40-digit solution. So such a design is drawn again.
+  while (kappa(exact_fRegress(y, xs, betas, wt)$Cmat, exact = TRUE) > 1e6) {
+    betas <- lapply(xs, function(x) if (is.fd(x)) random_par(range) else constant)
+  }
+  case(paste0(name, ", numbers"), fRegress(y, xs, betas, wt), c(equations, if (is.null(wt)) c(df = 1e-9)), flat(exact_fRegress))
   # Here R's trapezoid sums are not exact.
   case(paste0(name, ", numbers"), fRegress.CV(y, xs, betas, wt, 1:3), each(5e-3, "SSE.CV", "errors"), exact_CV)
   y <- random_curves(n, range)

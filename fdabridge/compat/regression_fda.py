@@ -56,6 +56,7 @@ class _Model:
         if not self.free:
             raise ValueError("Every entry of betalist has estimate=False: nothing is left to fit.")
         self.penalty = block_diag(*(_penalty(par) for _, par in self.free))
+        self.y: Any
         if self.basis is None:
             self.y = as_response(np.ravel(y) if np.shape(y)[1:] == (1,) else y, count).copy()
             self.design = np.hstack([scalar_design(x, par.basis) for x, par in self.free])
@@ -81,6 +82,14 @@ class _Model:
 
     def split(self, values: FloatArray) -> list[FloatArray]:
         return np.split(values, np.cumsum([par.basis.size for _, par in self.free])[:-1])
+
+    def solve(self, inverse: FloatArray) -> FloatArray:
+        coefs = inverse @ self.right
+        if self.basis is not None:
+            return coefs
+        # Few curves leave β to the penalty. A refinement wins back the digits that squaring costs.
+        gradient = self.weights * (self.target - self.design @ coefs) @ self.design
+        return coefs + inverse @ (gradient - self.penalty @ coefs)
 
     def leverages(self, inverse: FloatArray) -> FloatArray:
         return self.weights * np.vecdot(self.design @ inverse, self.design)
@@ -164,7 +173,7 @@ def fRegress(
         raise ValueError("fRegress needs xfdlist and betalist, or a formula and its data.")
     model = _Model(y, xfdlist, betalist, wt)
     inverse = _inverse(model.matrix)
-    coefs = iter(model.split(inverse @ model.right))
+    coefs = iter(model.split(model.solve(inverse)))
     estimates = [
         FdPar(par.fd.adopt(next(coefs)[None], labels=None), par.Lfd, par.lambda_, True, par.penmat)
         if par.estimate
@@ -172,6 +181,7 @@ def fRegress(
         for par in model.parameters
     ]
     fitted = expected(model.covariates, [par.fd for par in estimates], model.basis)
+    further: dict[str, Any]
     if isinstance(fitted, FunctionalData):
         fitted = model.y.adopt(fitted.coefs)
         further = {"yfdobj": model.y, "Dmat": model.right}
@@ -193,8 +203,8 @@ def fRegress(
     )
     if y2cMap is None or SigmaE is None:
         return fit
-    errors = _standard_errors(fit, y2cMap, SigmaE, fewest_points=501)
-    return fit.replace(bvar=errors.pop("Bvar"), **errors)
+    fields = _standard_errors(fit, y2cMap, SigmaE, fewest_points=501)
+    return fit.replace(bvar=fields.pop("Bvar"), **fields)
 
 
 def fRegress_CV(
@@ -237,7 +247,7 @@ def fRegress_CV(
         if kept.min() * LARGEST_CONDITION < 1e3:
             raise ValueError(f"Without subject {chosen[kept.argmin()] + 1} there is no fit.")
         errors = np.full(chosen.max() + 1, np.nan)
-        errors[chosen] = (model.target - model.design @ (inverse @ model.right))[chosen] / kept
+        errors[chosen] = (model.target - model.design @ model.solve(inverse))[chosen] / kept
         return FRegressCV(float(np.sum(errors[chosen] ** 2)), errors)
     errors = model.target[chosen]
     for row, at in enumerate(chosen):
@@ -276,7 +286,7 @@ def fRegress_stderr(
     if not isinstance(y, FRegress):
         raise ValueError(f"fRegress_stderr takes the result of fRegress, not {type(y).__name__}.")
     errors, basis = _standard_errors(y, y2cMap, SigmaE, fewest_points=51), y.response_basis
-    covariates, points = as_covariates(y.xfdlist, basis), basis and fine_points(basis, 51)
+    covariates, points = as_covariates(y.xfdlist, basis), fine_points(basis, 51) if basis else None
     spread = fitted_errors(covariates, entries(y.betaestlist), errors["Bvar"], points)
     return y.replace(YhatStderr=spread, **errors)
 
@@ -287,11 +297,11 @@ def _standard_errors(fit: FRegress, y2cMap: Any, SigmaE: Any, fewest_points: int
     free = [(x, par.basis) for x, par in pairs if par.estimate]
     sigma, count = as_float_array(SigmaE, "SigmaE"), len(free[0][0])
     mapping = None if y2cMap is None else as_float_array(y2cMap, "y2cMap")
-    weights = as_weights(fit.wt, count)
+    weights, inverse = as_weights(fit.wt, count), as_float_array(fit.Cmatinv, "Cmatinv")
     if basis is None:
         if sigma.shape != (count, count):
             raise ValueError(f"SigmaE must be {count} x {count}, but is {sigma.shape}.")
-        c2b = fit.Cmatinv @ (np.hstack([scalar_design(x, own) for x, own in free]).T * weights)
+        c2b = inverse @ (np.hstack([scalar_design(x, own) for x, own in free]).T * weights)
         covariance = c2b @ sigma @ c2b.T
     else:
         if (
@@ -308,7 +318,7 @@ def _standard_errors(fit: FRegress, y2cMap: Any, SigmaE: Any, fewest_points: int
             (own(nodes).T[:, None] * functions).reshape(-1, len(nodes)) @ (x(nodes).T * weights)
             for x, own in free
         ]
-        c2b = fit.Cmatinv @ np.vstack(products).reshape(-1, basis.size * count)
+        c2b = inverse @ np.vstack(products).reshape(-1, basis.size * count)
         spread = (mapping @ sigma @ mapping.T) @ c2b.reshape(-1, basis.size, count)
         covariance = spread.reshape(c2b.shape) @ c2b.T
     curves, start = [], 0

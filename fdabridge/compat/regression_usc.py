@@ -201,7 +201,7 @@ def fregre_pc_cv(
     """
     if criteria not in (*CHARGES, "CV"):
         raise ValueError(f"criteria must be one of {[*CHARGES, 'CV']}, not {criteria!r}.")
-    curves, count = _curves_of(fdataobj), check_count(np.max(kmax).item(), "kmax")
+    curves, count = _curves_of(fdataobj), check_count(np.asarray(kmax).max().item(), "kmax")
     response, weights = as_response(y, len(curves)), as_weights(weights, len(curves))
     candidates = (
         _default_lambdas(curves, P)
@@ -238,7 +238,7 @@ def _default_lambdas(curves: FunctionalData, P: ArrayLike) -> FloatArray:
     matrix = as_float_array(P, "P") if np.ndim(P) == 2 else P_penalty(curves.points, P)
     size = np.sum((curves.coefs.T @ curves.coefs) ** 2)
     roots = np.roots([np.sum(matrix**2), 2 * np.trace(matrix), len(matrix) - size])
-    return np.linspace(0, np.sqrt(max(roots.real.max(), 0)), 10)
+    return np.linspace(0, np.sqrt(roots.real.max(initial=0)), 10)
 
 
 def _information(
