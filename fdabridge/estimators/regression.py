@@ -105,7 +105,7 @@ class FunctionalRegression(RegressorMixin, BaseEstimator):
         self.basis = basis
         self.covariates = covariates
 
-    def fit(self, X: Any, y: Any, weights: ArrayLike | None = None) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: ArrayLike | None = None) -> Self:
         """Fit the model.
 
         Parameters
@@ -115,8 +115,10 @@ class FunctionalRegression(RegressorMixin, BaseEstimator):
             from ``covariates``. For a curve response, its columns are scalar covariates.
         y : array of shape (subjects,) or FunctionalData
             The response.
-        weights : array of shape (subjects,), optional
-            Inverse variances, as in R's ``lm``. They are not counts of repeated subjects.
+        sample_weight : array of shape (subjects,), optional
+            Inverse variances, as ``weights`` are in R's ``lm``. At a given lambda, a weight of 2
+            gives the estimate that two copies would, but the subject still counts once in the
+            choice of lambda and in the bands.
 
         Returns
         -------
@@ -131,7 +133,8 @@ class FunctionalRegression(RegressorMixin, BaseEstimator):
         of_curves = isinstance(y, FunctionalData)
         on_components = self._on_components(of_curves)
         lam = None if isinstance(self.lam, str) else self.lam
-        options = {"weights": weights, "lam": lam, "penalty": self.penalty, "basis": self.basis}
+        options = {"lam": lam, "penalty": self.penalty, "basis": self.basis}
+        options["weights"] = sample_weight
         predictors = self._read(X, of_curves, reset=True)
         self.result_: ScalarRegression | CurveRegression
         # Small factorisations alternate between NumPy's and SciPy's thread pools.

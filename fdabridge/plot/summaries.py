@@ -218,7 +218,8 @@ def lambda_search(result: Any, *, ax: Any = None) -> Any:
     searches = dict(found) if isinstance(found, Mapping) else {"": found}
     if not (searches and all(isinstance(search, LambdaSearch) for search in searches.values())):
         raise ValueError(
-            'No lambda was searched for here. Fit with lam="reml", "gcv", "loo" or a list.'
+            'This holds no search for lambda. smooth and Smoother keep one with lam="reml", "gcv" '
+            'or a list, and FPCA with lam="loo" or a list. Regression and cca keep none.'
         )
     axes = panels(ax, len(searches))
     for panel, (name, search) in zip(axes, searches.items(), strict=True):

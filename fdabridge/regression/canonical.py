@@ -3,6 +3,7 @@
 Weight functions ξ and η maximise cov(∫xξ, ∫yη)² / ((var∫xξ + λ₁PEN(ξ))·(var∫yη + λ₂PEN(η))).
 """
 
+from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
@@ -13,7 +14,7 @@ from fdabridge._utils.records import Record
 from fdabridge.data import FunctionalData
 from fdabridge.data.functional import require_same_space
 from fdabridge.interop.inputs import read_curves
-from fdabridge.regression.expansion import Expansion, expand
+from fdabridge.regression.expansion import FIRST_SPLINES, Expansion, expand
 from fdabridge.regression.predictors import as_curves, common_labels
 from fdabridge.regression.scatter import compress
 from fdabridge.regression.variates import CanonicalProblem, Variates
@@ -87,7 +88,7 @@ class _Side:
 
     def __init__(self, curves: FunctionalData, penalty: PenaltyLike, centering: bool) -> None:
         curves.require_order_for(penalty)
-        self.curves, self.centering, space = curves, centering, curves.direct_sum
+        self.curves, self.penalty, self.centering = curves, penalty, centering
         rows = curves.array("cca").reshape(len(curves), -1)
         with np.errstate(invalid="ignore"):
             mean = np.full(len(rows), 1 / len(rows)) @ rows
@@ -95,7 +96,11 @@ class _Side:
             curves.require_finite("cca")
         self.mean = mean * centering
         self.rows = rows - self.mean
-        self.expansions = [expand(part, penalty) for part in space.parts]
+        self._expand(FIRST_SPLINES)
+
+    def _expand(self, splines: int) -> None:
+        self.splines, space = splines, self.curves.direct_sum
+        self.expansions = [expand(part, self.penalty, splines) for part in space.parts]
         if len(space.parts) > 1:
             # Each variable and its penalty are put in the units of the first.
             parts = zip(space.parts, space.split(self.rows), strict=True)
@@ -111,13 +116,22 @@ class _Side:
             ]
         self.roughness = np.concatenate([one.roughness for one in self.expansions])
 
+    def _split(self, values: FloatArray) -> Iterator[tuple[FloatArray, Expansion]]:
+        ends = np.cumsum([len(one.roughness) for one in self.expansions])
+        return zip(np.split(values, ends[:-1]), self.expansions, strict=True)
+
+    def widen(self, edf: FloatArray) -> bool:
+        """Double the splines on a fine grid if a fit needs more, and tell whether it did."""
+        if cramped := any(one.cramps(own) for own, one in self._split(edf)):
+            self._expand(2 * self.splines)
+        return cramped
+
     def coordinates(self, rows: FloatArray) -> FloatArray:
         pairs = zip(self.curves.direct_sum.split(rows), self.expansions, strict=True)
         return np.hstack([own @ one.space.apply_gram(one.functions).T for own, one in pairs])
 
     def functions(self, weights: FloatArray) -> FloatArray:
-        ends = np.cumsum([len(one.roughness) for one in self.expansions])
-        pairs = zip(np.split(weights, ends[:-1]), self.expansions, strict=True)
+        pairs = self._split(weights)
         return self.curves.direct_sum.join([own.T @ one.functions for own, one in pairs])
 
 
@@ -176,21 +190,19 @@ def cca(
     common_labels(x.labels, y, "y")
     first = _Side(x, penalty, centering)
     second = _Side(y, penalty if y_penalty is None else y_penalty, centering)
-    root = compress(first.rows, second.rows) / np.sqrt(len(x))
-    width = first.rows.shape[1]
-    root = np.hstack([first.coordinates(root[:, :width]), second.coordinates(root[:, width:])])
-    problem = CanonicalProblem(root, first.roughness, second.roughness)
-    if count > problem.rank:
-        raise ValueError(f"{count} pairs were asked for, but the curves have rank {problem.rank}.")
-    held_out = None
-    if isinstance(lam, str) and lam == "cv":
-        lams, held_out = _cross_validate(first, second, problem, count)
-    elif np.ndim(lam) == 0 and not isinstance(lam, str):
-        lams = check_lambda(lam), check_lambda(lam)
-    elif np.shape(lam) == (2,):
-        lams = check_lambda(lam[0]), check_lambda(lam[1])
-    else:
-        raise ValueError(f'lam must be "cv", a number, or a pair for x and y, not {lam!r}.')
+    given = _given_lambdas(lam)
+    roots = np.hsplit(compress(first.rows, second.rows) / np.sqrt(len(x)), [first.rows.shape[1]])
+    widened = True
+    while widened:
+        x_root, y_root = first.coordinates(roots[0]), second.coordinates(roots[1])
+        problem = CanonicalProblem(np.hstack([x_root, y_root]), first.roughness, second.roughness)
+        if count > problem.rank:
+            raise ValueError(
+                f"{count} pairs were asked for, but the curves have rank {problem.rank}."
+            )
+        lams, held_out = (given, None) if given else _cross_validate(first, second, problem, count)
+        widened = first.widen(problem.x.edf(x_root, lams[0]))
+        widened |= second.widen(problem.y.edf(y_root, lams[1]))
     pairs = problem.solve(lams, count)
     x_rows, y_rows = first.functions(pairs.x_weights), second.functions(pairs.y_weights)
     signs = np.where(x_rows.sum(axis=1) < 0, -1.0, 1.0)
@@ -213,6 +225,15 @@ def cca(
         x_mean=x.with_rows(first.mean[None], labels=None),
         y_mean=y.with_rows(second.mean[None], labels=None),
     )
+
+
+def _given_lambdas(lam: Any) -> tuple[float, float] | None:
+    if isinstance(lam, str) and lam == "cv":
+        return None
+    if isinstance(lam, str) or np.shape(lam) not in ((), (2,)):
+        raise ValueError(f'lam must be "cv", a number, or a pair for x and y, not {lam!r}.')
+    first, second = lam if np.ndim(lam) else (lam, lam)
+    return check_lambda(first), check_lambda(second)
 
 
 def _candidates(side: Variates, subjects: int) -> FloatArray:

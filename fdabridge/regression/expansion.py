@@ -7,7 +7,15 @@ import numpy as np
 from fdabridge._utils.checks import FloatArray
 from fdabridge.data import FunctionalData
 from fdabridge.linalg.roots import solve_upper, triangular_root
-from fdabridge.spaces import Basis, BSpline, DifferentialOperator, Grid, PenaltyLike, Space
+from fdabridge.spaces import (
+    Basis,
+    BSpline,
+    DifferentialOperator,
+    Grid,
+    PenaltyLike,
+    ProductGrid,
+    Space,
+)
 from fdabridge.spaces.penalties import penalty_terms
 from fdabridge.spaces.spectrum import penalty_spectrum
 
@@ -26,6 +34,10 @@ class Expansion(NamedTuple):
     def complete(self) -> bool:
         """Whether the functions span their space."""
         return len(self.roughness) == self.space.size
+
+    def cramps(self, edf: FloatArray) -> bool:
+        """Tell whether a fit with these degrees of freedom in each function may need more."""
+        return not self.complete and bool(edf[len(edf) // 2 :].sum() > 0.5)
 
     @property
     def least_roughness(self) -> float:
@@ -55,8 +67,11 @@ def integrals(rows: FloatArray, space: Space, functions: FunctionalData) -> Floa
 
 def expand(space: Space, penalty: PenaltyLike, splines: int = FIRST_SPLINES) -> Expansion:
     """Diagonalise a penalty on a space, or on that many splines if it is a much finer grid."""
-    terms = [term for _, term in penalty_terms(penalty)] if isinstance(space, Grid) else []
+    gridded = isinstance(space, Grid | ProductGrid)
+    terms = [term for _, term in penalty_terms(penalty)] if gridded else []
     orders = [term.order for term in terms if isinstance(term, DifferentialOperator)]
+    if isinstance(space, ProductGrid) and len(orders) == len(terms):
+        return _on_products(space, penalty, splines)
     if isinstance(space, Grid) and len(orders) == len(terms):
         if space.size > 2 * splines:
             return _on_splines(space, penalty, splines, order=max(4, max(orders) + 2))
@@ -65,6 +80,20 @@ def expand(space: Space, penalty: PenaltyLike, splines: int = FIRST_SPLINES) -> 
             return Expansion(space, np.diag(space.diagonal_gram**-0.5), np.zeros(space.size))
     spectrum = penalty_spectrum(space, penalty)
     return Expansion(space, spectrum.functions.T, spectrum.roughness)
+
+
+def _on_products(image: ProductGrid, penalty: PenaltyLike, splines: int) -> Expansion:
+    """An image's penalty is a sum over its axes, so products of their functions diagonalise it."""
+    first, second = (expand(axis, penalty, splines) for axis in (image.first, image.second))
+    roughness = np.add.outer(first.roughness, second.roughness)
+    # Of a large image only the smoothest are kept, and always those that are not penalised.
+    count = max(2 * splines, np.count_nonzero(roughness == 0) + splines)
+    kept = np.argsort(roughness, axis=None, kind="stable")[
+        : None if image.size <= 2 * count else count
+    ]
+    down, across = np.unravel_index(kept, roughness.shape)
+    functions = first.functions[down, :, None] * second.functions[across, None, :]
+    return Expansion(image, functions.reshape(len(kept), -1), roughness[down, across])
 
 
 def _on_splines(grid: Grid, penalty: PenaltyLike, count: int, order: int) -> Expansion:

@@ -61,7 +61,7 @@ class PenalisedFit(NamedTuple):
     def cramped(self) -> bool:
         """Whether some fit uses the rougher half of splines that stand for a finer grid."""
         pairs = zip(self.split(self.estimate.edf), self.expansions, strict=True)
-        return any(not one.complete and edf[len(edf) // 2 :].sum() > 0.5 for edf, one in pairs)
+        return any(one.cramps(edf) for edf, one in pairs)
 
 
 def fit_penalised(terms: Sequence[CurveTerm], response: FloatArray, df: int) -> PenalisedFit:

@@ -173,4 +173,6 @@ def as_weights(weights: ArrayLike | None, count: int) -> FloatArray:
     numbers = as_float_array(weights, "The weights")
     if numbers.shape != (count,) or not (np.isfinite(numbers) & (numbers >= 0)).all():
         raise ValueError(f"The weights must be {count} finite numbers, none of them negative.")
+    if count and not numbers.any():
+        raise ValueError("The weights are all zero, which leaves no subject.")
     return numbers

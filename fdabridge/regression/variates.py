@@ -24,6 +24,10 @@ class Variates(NamedTuple):
         """Return f for each variate."""
         return 1 / (1 + lam * self.roughness)
 
+    def edf(self, rows: FloatArray, lam: float) -> FloatArray:
+        """Return the degrees of freedom that each column of the side's rows uses."""
+        return (self.weights * (rows.T @ self.values)) @ self.shrinkage(lam)
+
 
 def _variates(rows: FloatArray, roughness: FloatArray) -> Variates:
     free = roughness == 0

@@ -101,3 +101,13 @@ def test_held_out_correlations_are_those_of_refitting(linked):
     a, b = np.vstack(scores).T
     expected = a @ b / np.linalg.norm(a) / np.linalg.norm(b)
     assert chosen.held_out_correlations[0] == pytest.approx(expected, abs=1e-3)
+
+
+@pytest.mark.parametrize("lam", ["cv", 1e-9])
+def test_a_fine_grid_gets_the_splines_that_it_needs(lam, random, monkeypatch):
+    t, shared = np.linspace(0, 1, 100), random.normal(size=(150, 1))
+    wave = shared * np.sin(20 * np.pi * t)
+    x, y = (fb.FunctionalData(wave + random.normal(size=(150, 100)), t) for _ in range(2))
+    whole = fb.cca(x, y, 1, lam)
+    monkeypatch.setattr("fdabridge.regression.canonical.FIRST_SPLINES", 8)
+    assert fb.cca(x, y, 1, lam).correlations == pytest.approx(whole.correlations, abs=0.005)

@@ -13,9 +13,26 @@ from fdabridge.regression.coding import column_names, design_matrix, learn_codin
 T = np.linspace(0, 1, 15)
 
 
-@parametrize_with_checks([fb.FunctionalRegression(), fb.FunctionalRegression("pca")])
+# Copies of a subject look free of noise, and would draw the choice of lambda to interpolation.
+NOT_COUNTS = {"check_sample_weight_equivalence_on_dense_data": "Weights are inverse variances."}
+
+
+@parametrize_with_checks(
+    [fb.FunctionalRegression(), fb.FunctionalRegression("pca")],
+    expected_failed_checks=lambda _: NOT_COUNTS,
+)
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
+
+
+@pytest.mark.parametrize(("options", "most"), [({}, 1), ({"method": "pca"}, 1), ({"lam": 1e-4}, 3)])
+def test_weight_0_drops_a_subject_and_at_a_given_lambda_weights_are_copies(
+    options, most, study, random
+):
+    x, y, counts = study[0].replace(labels=None), study[2].values, random.integers(0, most + 1, 60)
+    model, copies = fb.FunctionalRegression(**options), np.repeat(np.arange(60), counts)
+    weighted = model.fit(x, y, sample_weight=counts).predict(x)
+    assert_allclose(weighted, model.fit(x[copies], y[copies]).predict(x), rtol=1e-6)
 
 
 @pytest.fixture

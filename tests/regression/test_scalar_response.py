@@ -29,7 +29,7 @@ def test_a_fixed_lambda_is_penalised_least_squares_with_its_posterior(count, wal
     y, w = random.normal(size=count) + z + a.coefs[:, 5], random.uniform(0.5, 2, count)
     X = fb.Predictors({"a": a, "z": z, "b": b})
     model = fb.FunctionalRegression(lam={"a": 1e-3, "b": 0.1}, penalty={"a": 2, "b": 1})
-    model.fit(X, y, weights=w)
+    model.fit(X, y, sample_weight=w)
     design = np.column_stack([z**0, z, a.coefs * a.space.weights, b.coefs @ SPLINES.gram()])
     penalty = block_diag(0, 0, 1e-3 * a.space.penalty(2).toarray(), 0.1 * SPLINES.penalty(1))
     inverse = np.linalg.inv((design.T * w) @ design + penalty)
@@ -122,6 +122,26 @@ def test_many_rough_predictors_of_few_subjects_leave_a_residual(random):
     for _ in range(5):
         X = {name: fb.FunctionalData(random.normal(size=(9, 30)), T) for name in "abcd"}
         assert fb.FunctionalRegression().fit(X, X["a"].coefs[:, 3]).result_.residual_df > 0.5
+
+
+@pytest.mark.parametrize("penalty", [2, [(1.0, 1), (0.5, 0)]])
+def test_an_image_is_fitted_under_its_own_penalty(penalty, random):
+    space = fb.ProductGrid(np.linspace(0, 1, 6) ** 2, np.linspace(0, 3, 7))
+    x, y = fb.FunctionalData(random.normal(size=(30, 6, 7)), space), random.normal(size=30)
+    design = (x.coefs - x.coefs.mean(axis=0)) * space.weights
+    expected = np.linalg.solve(design.T @ design + 1e-3 * space.penalty(penalty), y @ design)
+    found = fb.FunctionalRegression(lam=1e-3, penalty=penalty).fit(x, y).coef_
+    assert_allclose(found.coefs[0], np.ravel(expected), atol=1e-9)
+
+
+def test_a_large_image_gets_the_functions_that_it_needs(random, monkeypatch):
+    t = np.linspace(0, 1, 14)
+    x = fb.FunctionalData(random.normal(size=(300, 14, 14)), fb.ProductGrid(t, t))
+    beta = np.exp(-np.add.outer((t - 0.3) ** 2, (t - 0.6) ** 2) / 0.02).ravel()
+    y = x.coefs @ beta + random.normal(0, 0.1, 300)
+    whole = fb.FunctionalRegression().fit(x, y).coef_.coefs
+    monkeypatch.setattr("fdabridge.regression.penalised.FIRST_SPLINES", 8)
+    assert_allclose(fb.FunctionalRegression().fit(x, y).coef_.coefs, whole)
 
 
 def test_a_fine_grid_gets_the_splines_that_it_needs(random, monkeypatch):
