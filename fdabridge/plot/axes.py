@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from math import ceil
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colorbar import Colorbar
+from matplotlib.legend import Legend
 from numpy.typing import NDArray
 
 from fdabridge.data import FunctionalData, Names
@@ -18,6 +20,8 @@ SINGLE_SIZE = (5.2, 3.6)
 PANEL_SIZE = (3.3, 2.7)
 _LEGEND_WIDTH = 0.8
 MOST_PANELS = 64
+# For each figure that we made, the inches that a legend may take from its panels.
+_legend_room: WeakKeyDictionary[Any, float] = WeakKeyDictionary()
 
 
 def panels(
@@ -44,12 +48,22 @@ def _new_panels(places: Any, columns: int, projection: str | None = None) -> NDA
     rows = places[-1] // columns + 1
     size = (PANEL_SIZE[0] * columns + _LEGEND_WIDTH, PANEL_SIZE[1] * rows + 0.2)
     figure = plt.figure(figsize=SINGLE_SIZE if len(places) == 1 else size, layout="constrained")
+    _legend_room[figure] = 1.5 * _LEGEND_WIDTH
     made = np.empty(len(places), dtype=object)
     grid = figure.add_gridspec(rows, columns)
     for at, place in enumerate(places):
         made[at] = figure.add_subplot(grid[place], projection=projection)
         tidy(made[at])
     return made
+
+
+def make_room(legend: Legend) -> None:
+    """Widen a figure of ours for the legend beside its panels, which long labels would crush."""
+    figure: Any = legend.figure
+    if figure in _legend_room:
+        lacking = max(legend.get_window_extent().width / figure.dpi - _legend_room[figure], 0)
+        figure.set_figwidth(figure.get_figwidth() + lacking)
+        _legend_room[figure] += lacking
 
 
 def panel_rows(ax: Any, lengths: Sequence[int], *, share: bool = False) -> list[NDArray[Any]]:

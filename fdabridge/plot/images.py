@@ -29,9 +29,18 @@ def _edges(points: FloatArray) -> FloatArray:
 
 
 def draw_images(
-    axes: Any, data: FunctionalData, variable: int, titles: Sequence[Any], *, signed: bool = False
+    axes: Any,
+    data: FunctionalData,
+    variable: int,
+    titles: Sequence[Any],
+    *,
+    signed: bool = False,
+    value: str = "Component",
 ) -> None:
-    """Draw one variable on a product grid or mesh, one function a panel."""
+    """Draw one variable on a product grid or mesh, one function a panel.
+
+    ``signed`` functions are coloured about 0, and their bar is labelled ``value``.
+    """
     own = data.variable(variable)
     space = own.space
     if not isinstance(space, ProductGrid):
@@ -44,4 +53,4 @@ def draw_images(
         y = positions(panel.yaxis, space.second.clock, space.second.points)
         mesh = draw_map(panel, x, y, surface, **scale)
         set_title(panel, literal(title))
-    add_colourbar(mesh, axes, value_label(data, variable, "Component" if signed else None))
+    add_colourbar(mesh, axes, value_label(data, variable, value if signed else None))

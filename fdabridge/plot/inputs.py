@@ -11,6 +11,7 @@ from fdabridge.data.irregular import IrregularData
 from fdabridge.data.labels import LabelIndex
 from fdabridge.interop.inputs import read_curves
 from fdabridge.pca import Decomposition, as_decomposition
+from fdabridge.plot.style import label_text
 from fdabridge.spaces import Basis
 
 Sample = FunctionalData | IrregularData | CombinedData
@@ -37,6 +38,8 @@ def sample_of(obj: Any, plot: str) -> Sample:
     remedy = "Wrap an array as FunctionalData(values, points)."
     if isinstance(found, Decomposition):
         remedy = "For a fit, use plot.components or plot.modes."
+    elif hasattr(found, "predict"):
+        remedy = "For a regression, pass its predict(X), or use plot.coefficients."
     raise ValueError(f"plot.{plot} needs curves, not {type(obj).__name__}. {remedy}")
 
 
@@ -79,7 +82,7 @@ def curve_title(sample: Sample, position: int, kind: str = "Curve") -> str:
     label = position if sample.labels is None else sample.labels[position]
     if isinstance(label, str) and not label.isdigit():
         return label
-    return f"{sample.names.sample or kind} {label}"
+    return f"{sample.names.sample or kind} {label_text(label)}"
 
 
 class Observed(NamedTuple):

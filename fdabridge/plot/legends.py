@@ -9,6 +9,7 @@ from matplotlib.artist import Artist
 from matplotlib.legend import Legend
 from matplotlib.lines import Line2D
 
+from fdabridge.plot.axes import make_room
 from fdabridge.plot.style import BAND_ALPHA, BLUE, LINE_WIDTH, SMALL, literal
 
 _MOST_INSIDE, _MOST_ROWS = 4, 14
@@ -60,6 +61,8 @@ def add_legend(
     )
     for text, (label, _) in zip(legend.get_texts(), pairs, strict=True):
         text.set_text(label)
+    if "bbox_to_anchor" in place:
+        make_room(legend)
 
 
 def _entries(legend: Legend) -> dict[str, Artist]:

@@ -10,10 +10,11 @@ from fdabridge._utils.checks import FloatArray
 from fdabridge.data import FunctionalData
 from fdabridge.plot.axes import name_axes, panels, returned
 from fdabridge.plot.clocks import positions
+from fdabridge.plot.images import draw_images
 from fdabridge.plot.inputs import result_of
 from fdabridge.plot.legends import add_legend, band_entry, entry
 from fdabridge.plot.lines import draw_band
-from fdabridge.plot.sampling import shared_points
+from fdabridge.plot.sampling import is_image, shared_points
 from fdabridge.plot.selection import chosen_components
 from fdabridge.plot.style import BLUE, LINE_WIDTH, RED, literal, set_title, zero_line
 from fdabridge.r.results import CcaFd, FregreFd, FregrePcCv, FRegress
@@ -40,6 +41,8 @@ def coefficients(
 ) -> Any:
     """Draw each coefficient function of a regression in its band, one panel a term.
 
+    That of an image is a coloured map, with no band.
+
     Parameters
     ----------
     fit : FunctionalRegression, or the result of ``fRegress`` or ``fregre_pc``
@@ -65,6 +68,9 @@ def coefficients(
     axes = panels(ax, len(names))
     for panel, name in zip(axes, names, strict=True):
         curve, band = known[name]
+        if is_image(curve):
+            draw_images([panel], curve, 0, [name], signed=True, value="Coefficient")
+            continue
         points, clock = shared_points(curve)
         x, middle = positions(panel.xaxis, clock, points), curve(points)[0]
         if band:
@@ -75,7 +81,7 @@ def coefficients(
         zero_line(panel)
         set_title(panel, literal(name))
         name_axes(panel, curve.names._replace(value="Coefficient"))
-    if any(known[name].band for name in names):
+    if any(known[name].band and not is_image(known[name].curve) for name in names):
         kind = "simultaneous" if simultaneous else "pointwise"
         add_legend(axes, [band_entry(f"{100 * level:g}% {kind}")])
     return returned(axes)
@@ -142,18 +148,24 @@ def canonical_weights(result: Any, which: Any = None, *, ax: Any = None) -> Any:
     if len(set(labels)) < len(labels):
         labels = [f"{look[2]}: {label}" for (_, look), label in zip(lines, labels, strict=True)]
     domains = {getattr(curves.space, "domain", None) for curves, _ in lines}
-    rows = 1 if len(lines) == 2 and len(domains) == 1 else len(lines)
+    shared = len(lines) == 2 and len(domains) == 1 and not any(is_image(c) for c, _ in lines)
+    rows = 1 if shared else len(lines)
+    titles = [f"Pair {pair + 1}, correlation {correlations[pair]:.2f}" for pair in chosen]
     axes = panels(ax, rows * len(chosen), len(chosen) if rows > 1 else None)
     for number, (curves, (colour, dashes, _)) in enumerate(lines):
+        row = axes.reshape(rows, -1)[number % rows]
+        if is_image(curves):
+            draw_images(row, curves[chosen], 0, titles, signed=True, value=labels[number])
+            continue
         points, clock = shared_points(curves)
-        for panel, pair in zip(axes.reshape(rows, -1)[number % rows], chosen, strict=True):
+        for panel, pair, title in zip(row, chosen, titles, strict=True):
             x = positions(panel.xaxis, clock, points)
             panel.plot(x, curves[pair](points)[0], dashes, color=colour, linewidth=LINE_WIDTH)
             name_axes(panel, curves.names._replace(value=labels[number] if rows > 1 else "Weight"))
             if number < rows:
                 zero_line(panel)
             if number == 0:
-                set_title(panel, f"Pair {pair + 1}, correlation {correlations[pair]:.2f}")
+                set_title(panel, title)
     if rows == 1:
         pairs = zip(labels, lines, strict=True)
         add_legend(axes, [entry(name, look[0], linestyle=look[1]) for name, (_, look) in pairs])

@@ -68,7 +68,7 @@ def _fitted_curves(result: Any, sample: Sample, chosen: Any) -> FunctionalData:
     if isinstance(fit, Decomposition):
         return fit.inverse_transform(fit.transform(sample[chosen]))
     if hasattr(fit, "transform"):
-        return fit.transform(sample)[chosen]
+        return fit.transform(sample[chosen])
     curves = sample_of(fit, "fitted")
     alike = (len(curves), curves.n_variables) == (len(sample), sample.n_variables)
     if not (alike and isinstance(curves, FunctionalData)):

@@ -17,7 +17,7 @@ from fdabridge.plot.legends import add_legend, entry
 from fdabridge.plot.lines import draw_paths
 from fdabridge.plot.sampling import interval, variables
 from fdabridge.plot.selection import titled
-from fdabridge.plot.style import BLUE, INK, RED, colour_scale, literal, set_title
+from fdabridge.plot.style import BLUE, INK, RED, colour_scale, label_text, literal, set_title
 
 _MOST_POINTS = 400
 
@@ -147,7 +147,7 @@ def boxplot(data: Any, method: str = "modified_band", *, ax: Any = None, **optio
     if count:
         named = data.labels is not None and count <= 3
         text = (
-            ", ".join(map(str, np.compress(box.outliers, data.labels)))
+            ", ".join(map(label_text, np.compress(box.outliers, data.labels)))
             if named
             else f"outliers ({count})"
         )

@@ -46,11 +46,17 @@ def colour_scale(values: Any, signed: bool = False) -> dict[str, Any]:
     return {"cmap": colormaps[SEQUENTIAL], "norm": Normalize(finite.min(), finite.max())}
 
 
+def label_text(label: Any) -> str:
+    """Return a label as text. R's ids come as floats, and are shown as R shows them."""
+    return str(label).removesuffix(".0") if isinstance(label, float) else str(label)
+
+
 def literal(text: Any) -> str:
     """Return a name from the data in a form that matplotlib does not read as mathematics."""
+    text = label_text(text)
     if rcParams["text.usetex"]:
-        return str(text).translate(_LATEX)
-    return str(text).replace("$", r"\$") if rcParams["text.parse_math"] else str(text)
+        return text.translate(_LATEX)
+    return text.replace("$", r"\$") if rcParams["text.parse_math"] else text
 
 
 def tidy(ax: Axes) -> None:

@@ -87,10 +87,9 @@ def _on_products(image: ProductGrid, penalty: PenaltyLike, splines: int) -> Expa
     first, second = (expand(axis, penalty, splines) for axis in (image.first, image.second))
     roughness = np.add.outer(first.roughness, second.roughness)
     # Of a large image only the smoothest are kept, and always those that are not penalised.
-    count = max(2 * splines, np.count_nonzero(roughness == 0) + splines)
-    kept = np.argsort(roughness, axis=None, kind="stable")[
-        : None if image.size <= 2 * count else count
-    ]
+    count = max(2 * splines, int(np.count_nonzero(roughness == 0)) + splines)
+    kept = np.argsort(roughness, axis=None, kind="stable")
+    kept = kept if image.size <= 2 * count else kept[:count]
     down, across = np.unravel_index(kept, roughness.shape)
     functions = first.functions[down, :, None] * second.functions[across, None, :]
     return Expansion(image, functions.reshape(len(kept), -1), roughness[down, across])

@@ -1,4 +1,4 @@
-"""A shortcut for many curves in B-splines, whose normal equations are banded."""
+"""A shortcut for many curves in B-splines, or in a basis so small that one band holds it all."""
 
 from functools import cached_property
 
@@ -19,6 +19,8 @@ SMALLEST_PIVOT = 1e-7
 LAMBDA_STEP = 1e-3
 # Adding a penalty this many times the data's weight leaves half the digits of its null space.
 LARGEST_STIFFNESS = 1e8
+# Beyond this width, LAPACK on each curve is as fast.
+WIDEST_FULL_BAND = 40
 
 
 def band_of(matrix: FloatArray, width: int) -> FloatArray:
@@ -30,7 +32,8 @@ def band_products(design: FloatArray, width: int) -> Matrix:
     """Return the band of the outer product of each row of a design: (size × width, points)."""
     padded = np.pad(design.T, ((0, width), (0, 0)))
     band = np.stack([design.T * padded[k : k + design.shape[1]] for k in range(width)], axis=1)
-    return sparse.csr_array(band.reshape(-1, len(design)))
+    band = band.reshape(-1, len(design))
+    return sparse.csr_array(band) if width < design.shape[1] else band
 
 
 class BandedEquations:
@@ -47,10 +50,11 @@ class BandedEquations:
         diagonal = band[:size, 0].copy()
         with np.errstate(divide="ignore", invalid="ignore"):
             for j in range(size):
-                multipliers = band[j, 1:] / band[j, 0]
-                for k in range(1, width):
-                    band[j + k, : width - k] -= band[j, k] * multipliers[k - 1 :]
-                band[j, 1:] = multipliers
+                end = min(width, size - j)
+                multipliers = band[j, 1:end] / band[j, 0]
+                for k in range(1, end):
+                    band[j + k, : end - k] -= band[j, k] * multipliers[k - 1 :]
+                band[j, 1:end] = multipliers
         self._pivots, self._lower = band[:size, 0], band[:size, 1:]
         #: Whether each curve's factor can be trusted.
         self.sound = (self._pivots > SMALLEST_PIVOT * diagonal).all(axis=0)
@@ -114,9 +118,11 @@ class Banded:
         self._coordinates, self._density = coordinates, coordinates.density(total_weight)
         self._penalty = 0 * basis.gram() if penalty is None else dense(basis.penalty(penalty))
         self._design, self._probes = basis.evaluate(points), basis.evaluate(probes)
-        self._width = max(getattr(basis, "order", basis.size), 2)
+        order = max(getattr(basis, "order", basis.size), 2)
         #: Whether the basis and the penalty are banded at all.
-        self.applies = self._width < basis.size and not np.triu(self._penalty, self._width).any()
+        self.narrow = order < basis.size and not np.triu(self._penalty, order).any()
+        self.applies = self.narrow or 2 <= basis.size <= WIDEST_FULL_BAND
+        self._width = order if self.narrow else basis.size
 
     @cached_property
     def _outer(self) -> Matrix:

@@ -166,7 +166,7 @@ def _smooth_shared(request: Request, variables: Sequence[FunctionalData]) -> Smo
 def _search_own(request: Request, problems: Sequence[OwnPoints]) -> LambdaSearch:
     criterion, count = request.criterion, len(request.data)
     lams = problems[0].candidates() if request.lams is None else np.atleast_1d(request.lams)
-    quick = [problem for problem in problems if isinstance(problem, OwnGaps) and problem.shortcut]
+    quick = [problem for problem in problems if isinstance(problem, OwnGaps) and problem.shortcuts]
     if not (quick and count > MOST_SEARCHED_WHOLE and lams.all()):
         terms = [problem.terms(lams) for problem in problems]
         return LambdaSearch(lams, criterion_values(criterion, terms), criterion)

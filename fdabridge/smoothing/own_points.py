@@ -115,15 +115,15 @@ class OwnGaps(OwnPoints):
             # Beside their values, weights are cut into the same blocks.
             self._rows = np.concatenate([self._rows, self._weights], axis=1)
         super().__init__(coordinates, probes, self._weights.mean() * len(data.points))
-        #: What fits most blocks many times faster, at a few lambdas.
-        self.shortcut: Banded | Imputed | None = None
+        #: What fits most blocks many times faster, at a few lambdas; the quickest first.
+        self.shortcuts: list[Banded | Imputed] = []
         if len(data) >= FEWEST_FOR_SHORTCUT:
             banded = Banded(coordinates, data.points, self._probes, self._total_weight)
             shared = self._weights.ndim == 1 and self._weights.all()
+            if not banded.narrow and shared and len(data.points) <= MOST_POINTS:
+                self.shortcuts.append(Imputed(coordinates, data.points, self._weights))
             if banded.applies:
-                self.shortcut = banded
-            elif shared and len(data.points) <= MOST_POINTS:
-                self.shortcut = Imputed(coordinates, data.points, self._weights)
+                self.shortcuts.append(banded)
 
     def _observations(self, block: FloatArray) -> Observations:
         values, own = np.hsplit(block, [len(self._points)])
@@ -142,19 +142,22 @@ class OwnGaps(OwnPoints):
         return reduce_rows(partial(self._block_terms, lams=lams), Terms.plus, self._rows[::step])
 
     def terms_at(self, lams: FloatArray, with_df: bool) -> Terms:
-        """Return the criteria's terms at a few positive lambdas, by the shortcut if it serves."""
+        """Return the criteria's terms at a few positive lambdas, by a shortcut if it serves."""
 
         def block_terms(block: FloatArray) -> Terms:
             seen = self._levelled(self._observations(block))
-            found = self.shortcut and self.shortcut.terms(seen, lams, with_df)
-            return found or self._block_terms(block, lams)
+            for shortcut in self.shortcuts:
+                if found := shortcut.terms(seen, lams, with_df):
+                    return found
+            return self._block_terms(block, lams)
 
         return reduce_rows(block_terms, Terms.plus, self._rows, SHORTCUT_ROWS)
 
     def _block_fit(self, block: FloatArray, lam: float) -> FloatArray:
         seen = self._observations(block)
-        if self.shortcut and (fits := self.shortcut.fit(self._levelled(seen), lam)):
-            return self._table(seen, fits)
+        for shortcut in self.shortcuts:
+            if fits := shortcut.fit(self._levelled(seen), lam):
+                return self._table(seen, fits)
         return np.vstack([self._dense_fit(seen, lam) for seen in self._parts(block)])
 
     def fit(self, lam: float) -> CurveFits:

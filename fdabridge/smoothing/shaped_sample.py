@@ -14,7 +14,7 @@ from fdabridge.data.irregular import IrregularData
 from fdabridge.data.labels import describe_curve
 from fdabridge.smoothing.batches import Coordinates, Observations, like_subjects
 from fdabridge.smoothing.equations import DenseEquations, describe_fits, terms_of_fit
-from fdabridge.smoothing.exp_integral import Exp, ExpIntegral
+from fdabridge.smoothing.exp_integral import Exp, ExpIntegral, safe_exp
 from fdabridge.smoothing.gaps import CurveFits
 from fdabridge.smoothing.linear import Request
 from fdabridge.smoothing.newton import Minimum, Problem, minimise
@@ -207,10 +207,27 @@ class ShapedSample:
             own = self.parameters[part]
             batch = self.problem(part).linearised(own)
             equations = DenseEquations(batch, lam * self.roughness)
-            design = probes.linearised(own, part).design
+            if self.monotone:
+                design = probes.linearised(own, part).design
+            else:
+                design = self._levels(part, points)[:, :, None] * self._features(points)
             return describe_fits(batch, equations, own, batch.values, design)
 
         return CurveFits(*self.gather(describe))
+
+    def _levels(self, part: IntArray, points: FloatArray) -> FloatArray:
+        """Return positive curves at some points, but in a gap no lower than beside it.
+
+        The error of exp W is in proportion to it, so a fit that dives in a gap would look certain.
+        """
+        seen, own = self._observations(part), self.parameters[part]
+        logs, at_seen = own @ self._features(points).T, self._features(seen.points) @ own[..., None]
+        times = np.broadcast_to(seen.points, seen.weights.shape)
+        for row in np.flatnonzero(seen.weights.any(axis=1)):
+            kept = seen.weights[row] > 0
+            beside = np.interp(points, times[row, kept], at_seen[row, kept, 0])
+            logs[row] = np.maximum(logs[row], beside)
+        return safe_exp(logs)
 
 
 def _safe_log(sizes: FloatArray) -> FloatArray:

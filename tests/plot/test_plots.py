@@ -310,7 +310,7 @@ REFUSED = {
     "3 labels": lambda: fb.plot.scores(FIT, labels=[1, 2, 3]),
     "bootstrap": lambda: fb.plot.bands(FIT),
     "plot.fitted": lambda: fb.plot.trajectories(FIT, HEIGHTS),
-    "No lambda": lambda: fb.plot.lambda_search(HEIGHTS),
+    "no search": lambda: fb.plot.lambda_search(HEIGHTS),
     "several variables": lambda: fb.plot.covariance(GAIT.covariance()),
     "on a mesh": lambda: fb.plot.surface(FIT),
 }
@@ -320,3 +320,24 @@ REFUSED = {
 def test_what_cannot_be_drawn_is_refused(message):
     with pytest.raises(ValueError, match=message):
         REFUSED[message]()
+
+
+def test_long_labels_do_not_crush_the_panel():
+    def width(prefix, ax=None):
+        ax = fb.plot.curves(
+            GROWTH.height[:8].replace(labels=[prefix + c for c in "abcdefgh"]), ax=ax
+        )
+        ax.figure.canvas.draw()
+        assert ax.get_legend().get_window_extent().x1 <= ax.figure.bbox.x1
+        return ax.bbox.width
+
+    assert width("Santiago de Compostela, Labacolla, 1980-2009 ") > 0.75 * width("")
+    given = plt.subplots(figsize=(9, 3), layout="constrained")[1]
+    width("Santiago de Compostela ", given)
+    assert given.figure.get_figwidth() == 9
+
+
+def test_whole_numbers_as_labels_have_no_decimals():
+    heights = GROWTH.height[:5].replace(labels=[1001.0, 1002.0, 2.5, 4.0, 5.0])
+    assert legend(fb.plot.curves(heights))[:3] == ["1001", "1002", "2.5"]
+    assert " 1001 (" in fb.plot.fitted(heights, heights, which=[0]).get_title()

@@ -62,3 +62,14 @@ def test_canonical_weights_share_a_panel_only_on_one_domain(walks):
     assert_allclose(axes[3].lines[0].get_ydata(), found.y_weights.coefs[1])
     with pytest.raises(ValueError, match="result of cca"):
         fb.plot.canonical_weights(x)
+
+
+def test_functions_on_images_are_maps(walks, random):
+    images = fb.FunctionalData(random.normal(size=(30, 5, 6)), fb.ProductGrid(T[:5], T[:6]))
+    model = fb.FunctionalRegression().fit(images, images.coefs.mean(axis=1))
+    drawn = fb.plot.coefficients(model).collections[0].get_array()
+    assert_allclose(drawn.T.ravel(), model.coef_.coefs[0])
+    pairs = fb.cca(images, walks(30, T), lam=1e-3)
+    axes = fb.plot.canonical_weights(pairs)
+    assert_allclose(axes[1].collections[0].get_array().T.ravel(), pairs.x_weights.coefs[1])
+    assert_allclose(axes[3].lines[0].get_ydata(), pairs.y_weights.coefs[1])

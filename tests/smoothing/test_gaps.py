@@ -104,3 +104,19 @@ def test_a_fit_as_certain_as_a_few_measurements_is_kept_whatever_the_weights(wei
     assert smooth(7).df[7] == pytest.approx(2)
     with pytest.raises(ValueError, match=r"curve 7.*standard error of [67]\."):
         smooth(3)
+
+
+def test_a_positive_curve_that_dives_in_a_gap_is_not_taken_for_certain():
+    random, t = np.random.default_rng(0), np.linspace(0, 1, 50)
+    logs = 0.1 * random.normal(size=(20, 8)) @ np.cos(np.pi * np.outer(np.arange(8), t))
+    logs[3] = -100 * np.maximum(t - 0.6, 0) ** 2
+    values = np.exp(logs) + 0.005 * random.normal(size=logs.shape)
+    values[3, t > 0.7] = np.nan
+    data, basis = fb.FunctionalData(values, t), fb.BSpline((0, 1), 15)
+    with pytest.raises(ValueError, match="gap in curve 3"):
+        fb.smooth(data, basis, constraint="positive")
+    # Curves that were seen to die away have nothing left to invent.
+    values = np.exp(-8 * t + logs[:, :1]) + 0.005 * random.normal(size=logs.shape)
+    values[3, t > 0.7] = np.nan
+    fit = fb.smooth(fb.FunctionalData(values, t), basis, constraint="positive")
+    assert fit.data[3](t[t > 0.7]).max() < 0.01

@@ -162,6 +162,7 @@ WAVES = fb.Fourier((0, 1), 11)
 SHORTCUTS = {
     "banded": (BASIS, None),
     "banded, own weights": (BASIS, WEIGHTS),
+    "one band": (WAVES, WEIGHTS),
     "imputed": (WAVES, None),
     "imputed, weights": (WAVES, WEIGHTS[0]),
 }
@@ -204,7 +205,7 @@ def test_shortcuts_refuse_with_the_same_figures(case, seen, lam, request, monkey
 
 @pytest.mark.parametrize("lam", ["reml", "gcv", [1e-6, 1e-4, 1e-2, 1, 1e9]])
 @pytest.mark.parametrize("noise", [1, 1e-6])
-@pytest.mark.parametrize("case", ["banded, own weights", "imputed, weights"])
+@pytest.mark.parametrize("case", ["banded, own weights", "one band", "imputed, weights"])
 def test_a_search_from_a_pilot_ends_at_the_best_of_all(case, lam, noise, request):
     basis, weights = SHORTCUTS[case]
     signal = fb.smooth(fb.FunctionalData(VALUES, POINTS), basis).data(POINTS)
