@@ -1,6 +1,6 @@
 """What every method learns from a sample: a rule that finds the warp of any curve."""
 
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,6 +23,9 @@ class Alignment(NamedTuple):
 
 class Aligner(Record):
     """A template, and all else that one method needs to align a curve without seeing others."""
+
+    #: What to tell of curves whose search did not converge.
+    remedy: ClassVar[str] = "Raise max_iter"
 
     def align(self, sample: Sample, max_iter: int) -> Alignment:
         """Return the warps of a block of curves."""

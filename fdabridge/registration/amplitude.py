@@ -14,6 +14,8 @@ SHARE_OF_FIRST, SHARE_OF_TEMPLATE = 0.02, 1e-3
 MOST_COMPONENTS, CURVES_A_COMPONENT = 4, 5
 #: How many times smaller the next component is where the signal ends, and how alike those of noise.
 GAP, NOISE_STEP = 10.0, 3.0
+#: A share of the first component's variance that is as good as none.
+NEGLIGIBLE = 1e-6
 #: Slow warps are the first sines: at least a few, and more for a template with narrow features.
 SLOW_WAVES, WAVES_A_FEATURE = 3, 0.2
 #: The share of a component that such warps must explain for it to be timing.
@@ -58,13 +60,16 @@ class Amplitude(NamedTuple):
         kept = (np.delete(field, timing, axis=0) for field in (self.components, self.variances))
         return Amplitude(self.basic, *kept)
 
-    def ends_at(self, rank: int) -> bool:
+    def ends_at(self, rank: int, gap: float = GAP, negligible: float = NEGLIGIBLE) -> bool:
         """Tell whether the variances fall sharply after ``rank`` components, and then level off."""
-        last, following, later = self.variances[rank - 1 : rank + 2] + 1e-6 * self.variances[0]
-        return bool(last > GAP * following and following < NOISE_STEP * later)
+        floor = negligible * self.variances[0]
+        last, following, later = self.variances[rank - 1 : rank + 2] + floor
+        return bool(last > gap * following and following < NOISE_STEP * later)
 
 
-def amplitude_of(tables: FloatArray, target: FloatArray | None) -> Amplitude:
+def amplitude_of(
+    tables: FloatArray, target: FloatArray | None, curves_a_component: int = CURVES_A_COMPONENT
+) -> Amplitude:
     """Return how curves differ from their mean, or from a target."""
     count, variables, nodes = tables.shape
     mean = tables.mean(axis=0) if target is None else target[0]
@@ -75,7 +80,7 @@ def amplitude_of(tables: FloatArray, target: FloatArray | None) -> Amplitude:
     rest -= rest @ frame.T @ frame
     squares, vectors = np.linalg.eigh(rest @ rest.T)
     kept = np.flatnonzero(squares > 1e-12 * rest.size)[::-1]
-    kept = kept[: min(2 * MOST_COMPONENTS, count // CURVES_A_COMPONENT)]
+    kept = kept[: min(2 * MOST_COMPONENTS, count // curves_a_component)]
     components = vectors[:, kept].T @ rest * np.sqrt(nodes / squares[kept, None])
     return Amplitude(
         np.concatenate([mean[None], frame.reshape(-1, variables, nodes) * np.sqrt(nodes)]),

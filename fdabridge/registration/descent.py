@@ -37,7 +37,8 @@ class WarpFamily:
 
         self.functions, self.times = functions, times
         nodes = unit_nodes(functions.shape[1])
-        # One matrix product integrates every curve and every derivative to all times.
+        # One matrix product integrates every curve and every derivative to all times. Smoothing's
+        # ExpIntegral has more digits than a search for warps needs, and is slower.
         integral = CubicSpline(nodes, np.eye(len(nodes))).antiderivative()
         self._cumulative, self._total = integral(times).T.copy(), integral(1.0)
 

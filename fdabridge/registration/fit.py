@@ -59,7 +59,7 @@ def register(
         found from the sample, and the mean warp is the identity.
     landmarks : array of shape (curves, landmarks), optional
         The increasing times of features that all curves have, strictly inside the domain.
-    periodic : bool or float, optional
+    periodic : bool, float or duration, optional
         For ``"shift"``: whether time is a cycle, or its period. By default it is for curves in a
         Fourier basis.
     criterion : {"eigenvalue", "squares"}, optional

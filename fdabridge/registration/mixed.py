@@ -32,6 +32,8 @@ NOISE_FREEDOM = 4.0
 #: A gain in twice the log posterior that is not worth another step.
 TOLERANCE = 0.05
 TRIAL_STEPS = 5
+#: Tables and cosines are no more exact than this, for a variable of unit size.
+LEAST_NOISE = 1e-3
 #: Multiples of the elastic start's stiffness.
 OTHER_STIFFNESSES = (0.15, 3.0)
 
@@ -147,3 +149,9 @@ def least_squares(
     gram = design @ design.mT + 1e-9 * len(sample.times) * np.eye(len(functions) - 1)
     scores = np.linalg.solve(gram, design @ centred[:, :, None])
     return scores[:, :, 0], centred - (scores.mT @ design)[:, 0]
+
+
+def residual_variances(residuals: FloatArray, sample: Sample) -> FloatArray:
+    """Return each variable's residual variance."""
+    squares = np.bincount(sample.variable, (residuals**2).sum(axis=0))
+    return squares / np.bincount(sample.variable, sample.seen.sum(axis=0)) + LEAST_NOISE**2

@@ -19,7 +19,9 @@ from fdabridge.registration.mixed import (
     IdentityAligner,
     MixedAligner,
     least_squares,
+    residual_variances,
 )
+from fdabridge.registration.no_phase import heights_suffice
 from fdabridge.registration.sample import Sample
 from fdabridge.registration.start import ElasticStart, choose_start
 from fdabridge.registration.tables import invert, look_up, unit_nodes
@@ -29,10 +31,6 @@ ROUNDS, WARM_UP_ROUNDS, STEPS_A_ROUND = 4, 2, 2
 UNALIGNED_VARIANCE = 0.03
 #: The covariance of the warps is drawn towards a Brownian W, which counts as so many curves.
 PRIOR_CURVES = 10.0
-#: Tables and cosines are no more exact than this, for a variable of unit size.
-LEAST_NOISE = 1e-3
-#: Ratios of one model's residual variance to another's.
-AS_GOOD, BETTER = 1.02, 0.9
 #: Warps that leave less of the variance are real, even if components could imitate them, as a
 #: cosine imitates the shift of a sine.
 PLAINLY_PHASE = 0.5
@@ -62,7 +60,8 @@ def fit_mixed(sample: Sample, target: FloatArray | None) -> Aligner:
         fits_worse = np.mean(fit.variances / cautious.variances) > 1
         if fits_worse or fit.remaining > CLEARLY_LESS * cautious.remaining:
             fit = cautious
-    if target is None and fit.remaining > PLAINLY_PHASE and _heights_suffice(fit, sample):
+    doubtful = target is None and fit.remaining > PLAINLY_PHASE
+    if doubtful and heights_suffice(fit.model, fit.modes, fit.variances, sample):
         return IdentityAligner()
     return fit.model
 
@@ -91,7 +90,7 @@ def _learn(
         functions = amplitude.functions(amplitude.rank(noise_edge) if number >= warm_up else 0)
         scores, residuals = least_squares(functions, family.values(coefs), sample)
         mean = coefs.mean(axis=0) if target is None else np.zeros(size)
-        noise = _variances(residuals, sample)
+        noise = residual_variances(residuals, sample)
         model = MixedAligner(
             functions,
             np.pad(mean, (0, scores.shape[1])),
@@ -109,13 +108,7 @@ def _learn(
         np.sum((tables - (tables.mean(axis=0) if target is None else target)) ** 2)
         for tables in (sample.tables, aligned)
     )
-    return _Fit(model, modes, _variances(residuals, sample), after / (before + 1e-100))
-
-
-def _variances(residuals: FloatArray, sample: Sample) -> FloatArray:
-    """Return each variable's residual variance."""
-    squares = np.bincount(sample.variable, (residuals**2).sum(axis=0))
-    return squares / np.bincount(sample.variable, sample.seen.sum(axis=0)) + LEAST_NOISE**2
+    return _Fit(model, modes, residual_variances(residuals, sample), after / (before + 1e-100))
 
 
 def redundancy_of(residuals: FloatArray) -> float:
@@ -143,33 +136,3 @@ def _score_covariance(scores: FloatArray) -> FloatArray:
     count, size = scores.shape
     moments = scores.T @ scores / count
     return moments + (np.trace(moments) / size / count + 1e-6) * np.eye(size)
-
-
-def _heights_suffice(fit: _Fit, sample: Sample) -> bool:
-    """Tell whether components of the unaligned curves fit as well as the model with its warps.
-
-    Enough components imitate any warp, so they may be only as many as the model's φₖ. A few more
-    count if nothing but noise follows them: the components that warps cause fade gradually.
-    """
-    model, points = fit.model, sample.seen.sum(axis=1).mean()
-
-    def unbiased(variances: FloatArray, parameters: float) -> FloatArray:
-        return variances / max(points - parameters * model.redundancy, points / 2)
-
-    hat = np.eye(len(model.mean)) - np.linalg.inv(model.covariance @ fit.modes.hessian)
-    leverages = np.einsum("ijj->j", hat) / len(hat)
-    with_warps = unbiased(fit.variances, 2 * leverages.sum() - np.sum(hat * hat.mT) / len(hat))
-    unaligned = amplitude_of(sample.tables, None).without_timing()
-    ratios = []
-    for rank in range(len(unaligned.components) + 1):
-        functions = unaligned.functions(rank)
-        residuals = least_squares(functions, sample.times[None], sample)[1]
-        without = unbiased(_variances(residuals, sample), len(functions) - 1)
-        ratios.append(np.mean(without / with_warps))
-    own = len(model.functions) - len(unaligned.basic)
-    most = own + leverages[: model.start.size].sum() / 2 - 1
-    return any(
-        rank <= own or ((rank <= most or ratio < BETTER) and unaligned.ends_at(rank))
-        for rank, ratio in enumerate(ratios)
-        if ratio < AS_GOOD
-    )

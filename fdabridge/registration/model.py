@@ -63,7 +63,7 @@ class RegistrationModel(Record):
             converged[rows] = found.converged
         values *= end - start
         values += start
-        warn_unless(converged, data.labels, "max_iter")
+        warn_unless(converged, data.labels, self.aligner.remedy)
         return Warps(grid, values, slopes, period=self.period, labels=data.labels), converged
 
     def centred(self, warps: Warps) -> Warps:
@@ -86,14 +86,14 @@ def require_variables(expected: tuple[str, ...], data: FunctionalData, what: str
         raise ValueError(f"{what} must have the variables {expected}, not {names}.")
 
 
-def warn_unless(converged: NDArray[np.bool_], labels: NDArray[Any] | None, option: str) -> None:
-    """Name the curves whose search did not converge, and the option to raise."""
+def warn_unless(converged: NDArray[np.bool_], labels: NDArray[Any] | None, remedy: str) -> None:
+    """Name the curves whose search did not converge, and say what may help."""
     failed = np.flatnonzero(~converged).tolist()
     if failed:
         names = ", ".join(describe_curve(position, labels) for position in failed[:NAMED_CURVES])
         others = f" and {len(failed) - NAMED_CURVES} more" if len(failed) > NAMED_CURVES else ""
         warnings.warn(
-            f"The registration did not converge for {names}{others}. Raise {option}, or see "
+            f"The registration did not converge for {names}{others}. {remedy}. See "
             "whether they resemble the template.",
             RuntimeWarning,
             stacklevel=4,

@@ -94,11 +94,27 @@ def _is_whole_cycle(basis: Fourier, period: float | None) -> bool:
     return not basis.drop and basis.period == period == basis.domain[1] - basis.domain[0]
 
 
+def _bridged(curves: FunctionalData) -> FunctionalData:
+    """Return curves on a grid with straight lines across their gaps."""
+    values, order = curves.coefs.copy(), np.argsort(curves.points)
+    for row in values:
+        seen = order[~np.isnan(row[order])]
+        row[:] = np.interp(curves.points, curves.points[seen], row[seen]) if seen.size else 0.0
+    return curves.adopt(values)
+
+
 def values_at(curves: FunctionalData, times: FloatArray, period: float | None) -> FloatArray:
-    """Return one variable at each curve's own times, wrapped around a cycle or held at the ends."""
+    """Return one variable at each curve's own times, wrapped around a cycle or held at the ends.
+
+    A value is missing where the nearest point of a grid is.
+    """
     start, end = axis_of(curves).domain
     if period is not None:
         times = np.where((times < start) | (times > end), start + (times - start) % period, times)
+    if isinstance(curves.space, Grid) and np.isnan(curves.coefs).any():
+        # Interpolation alone would lose the neighbours of each missing value too.
+        missing = values_at(curves.adopt(np.isnan(curves.coefs).astype(float)), times, period)
+        return np.where(missing > 0.5, np.nan, values_at(_bridged(curves), times, period))
     values = curves(np.clip(times, start, end))
     if period is not None and start + period > end:
         # Between the last point of a cycle and the first of the next, a curve is a straight line.

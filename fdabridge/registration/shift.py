@@ -4,6 +4,8 @@
 and levels do not matter. All curves meet all candidates in a few matrix products.
 """
 
+from typing import ClassVar
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -15,6 +17,7 @@ from fdabridge.registration.sample import Sample
 from fdabridge.registration.tables import look_up, unit_nodes
 from fdabridge.registration.warps import Warps
 from fdabridge.spaces import Fourier, Grid
+from fdabridge.spaces.axis import as_points
 
 ROUNDS = 4
 # Of shifts that fit alike, as whole waves apart do, the shortest wins.
@@ -26,6 +29,8 @@ class ShiftAligner(Aligner):
 
     template: FloatArray
     period: float | None
+
+    remedy: ClassVar[str] = "No shift of up to half the domain fits best"
 
     def search(self, tables: FloatArray) -> tuple[FloatArray, NDArray[np.bool_]]:
         """Return each curve's shift, and whether it is a maximum within the range."""
@@ -120,12 +125,13 @@ def period_of(data: FunctionalData, sample: Sample, periodic: bool | float | Non
     if periodic is None:
         periodic = isinstance(axis, Fourier) and axis.period <= length + axis.rounding
     if not isinstance(periodic, bool | np.bool_):
-        if not (isinstance(periodic, int | float) and length - axis.rounding <= periodic < np.inf):
+        period = as_points(periodic, "period")
+        if period.size != 1 or period.item() < length - axis.rounding:
             raise ValueError(
                 f"periodic must be True, False or a period of at least the domain's length, "
                 f"{length:.12g}, not {periodic!r}."
             )
-        return max(float(periodic), length)
+        return max(float(period.item()), length)
     if not periodic:
         return None
     if not isinstance(axis, Grid):

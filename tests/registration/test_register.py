@@ -68,6 +68,45 @@ def test_no_phase_is_invented(shape, noise):
     assert result.phase_share < 1e-9
 
 
+@pytest.mark.parametrize(("count", "waves", "noise"), [(20, 1, 0.03), (30, 3, 0.1), (50, 2, 0.1)])
+def test_components_that_only_resemble_timing_are_not_phase(count, waves, noise):
+    """On a rising mean, any slow wave is what a warp would cause."""
+    rng, angles = np.random.default_rng(0), 2 * np.pi * np.arange(1, waves + 1)[:, None] * T
+    shapes = np.vstack([np.sin(angles), np.cos(angles)])
+    values = 5 * T + 0.5 * rng.standard_normal((count, 2 * waves)) @ shapes
+    values += noise * rng.standard_normal(values.shape)
+    assert error(fb.register(fb.FunctionalData(values, T)), np.tile(T, (count, 1))) < 1e-9
+
+
+def test_slight_timing_of_one_kind_is_still_phase():
+    rng = np.random.default_rng(0)
+    delays, heights = rng.normal(0, 0.03, (40, 1)), rng.normal(1, 0.25, (2, 40, 1))
+    times = T - delays * T * (1 - T)
+    values = heights[0] * bump(times, 0.3, 0.07) + heights[1] * bump(times, 0.7, 0.07)
+    result = fb.register(fb.FunctionalData(values + rng.normal(0, 0.005, times.shape), T))
+    assert np.corrcoef(result.warps([0.3])[:, 0], delays[:, 0])[0, 1] > 0.99
+
+
+def test_a_missing_value_does_not_take_its_neighbours():
+    values = np.vstack([3 * T, np.full(len(T), np.nan)])
+    values[0, 1::2] = np.nan
+    warps = fb.Warps.from_curves(fb.FunctionalData([T + 0.002, T], T))
+    expected = np.where(np.isnan(values), np.nan, np.minimum(3 * (T + 0.002), 3))
+    assert_allclose(warps.apply(fb.FunctionalData(values, T)).coefs, expected, atol=1e-12)
+
+
+@pytest.mark.parametrize("period", [np.int64(101), pd.Timedelta(days=101)])
+def test_a_period_is_any_number_or_duration(peaks, period):
+    data = fb.FunctionalData(peaks[0].coefs, pd.date_range("2020-01-01", periods=101))
+    assert fb.register(data, "shift", periodic=period).warps.period == 101
+
+
+def test_a_shift_that_finds_no_best_does_not_ask_for_more_steps():
+    target = fb.FunctionalData([bump(T, 0.15, 0.15)], T)
+    with pytest.warns(RuntimeWarning, match="curve 0. No shift of up to half"):
+        fb.register(fb.FunctionalData([bump(T, 0.75, 0.15)], T), "shift", target)
+
+
 def test_a_curve_that_starts_on_the_wrong_peak_is_tried_again():
     data, truth = curves(n=250, m=61, noise=0.05, seed=3)
     assert np.abs(fb.register(data).warps(data.points) - truth).max() < 0.12
