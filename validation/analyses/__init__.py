@@ -10,7 +10,7 @@ from typing import Any
 import fdabridge as fb
 from fdabridge.comparison.measures import difference
 from validation.analyses import gait, spectra, weather
-from validation.registration import continuous_criterion
+from validation.registration import exact_criterion, excess
 from validation.replay import Check
 
 RECORDING = Path(__file__).parents[2] / "r_reference" / "analyses.rds"
@@ -23,10 +23,13 @@ VARIMAX = 1e-3
 
 
 def _excess(ours: Any, theirs: Any) -> float:
-    """Return by what share our registration is worse by R's criterion, over all the curves."""
+    """Return by what share our registration is worse on the worst curve.
+
+    R's interpolation of shifted curves puts its own values up to 0.5 % off, which is more than the
+    solutions differ by. So both are evaluated without it.
+    """
     case = {"par": gait.WARPS, "crit": 1}
-    ratio = continuous_criterion(ours, case).sum() / continuous_criterion(theirs, case).sum()
-    return max(float(ratio) - 1, 0.0)
+    return excess(exact_criterion(ours, case), exact_criterion(theirs, case))
 
 
 def checks() -> Iterator[Check]:
