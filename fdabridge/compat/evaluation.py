@@ -19,7 +19,7 @@ from fdabridge.compat.objects import (
 )
 from fdabridge.compat.views import RView, unwrapped
 from fdabridge.data import Bivariate, FunctionalData
-from fdabridge.smoothing import smooth
+from fdabridge.smoothing.shared_points import SharedPoints
 from fdabridge.spaces import Basis, Constant
 from fdabridge.spaces.axis import as_domain
 from fdabridge.spaces.integrals import inner_products
@@ -187,7 +187,8 @@ def one_variable(fdobj: Any, purpose: str) -> FunctionalData:
 
 def refitted(curves: FunctionalData, points: FloatArray, values: FloatArray) -> FunctionalData:
     """Return the least-squares fit of values in the basis of some curves."""
-    return smooth(curves.adopt(values, points), as_basis(curves), 0).data
+    matrix = SharedPoints(points, as_basis(curves), None).coefficient_map(0.0)
+    return curves.adopt(apply_matrix(matrix, values))
 
 
 def deriv_fd(expr: FdLike, Lfdobj: LfdLike = 1) -> FunctionalData:

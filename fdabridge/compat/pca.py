@@ -63,19 +63,21 @@ def pca_fd(
     array([0.81, 0.14])
     """
     curves, count = as_fd(fdobj), check_count(nharm, "nharm")
-    parameter = as_parameter(curves if harmfdPar is None else harmfdPar)
-    size = parameter.basis.size * curves.n_variables
+    parameter = None if harmfdPar is None else as_parameter(harmfdPar)
+    size = (curves.space if parameter is None else parameter.basis).size * curves.n_variables
     if count > size:
         raise ValueError(f"nharm is {count}, but the harmonics have only {size} basis functions.")
 
     def decompose(n_components: int | None) -> Decomposition:
+        if parameter is None:
+            return fpca(curves, n_components, centering=bool(centerfns))
         return fpca(
             curves,
             n_components,
             centering=bool(centerfns),
             lam=parameter.lambda_,
             penalty=parameter.Lfd,
-            components_basis=None if harmfdPar is None else parameter.basis,
+            components_basis=parameter.basis,
         )
 
     try:
@@ -85,7 +87,7 @@ def pca_fd(
         whole = decompose(None)
         if whole.n_components >= count:
             raise
-    return in_r_layout(_completed(whole, count, curves, parameter))
+    return in_r_layout(_completed(whole, count, curves, parameter or as_parameter(curves)))
 
 
 def _completed(

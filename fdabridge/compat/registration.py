@@ -1,7 +1,9 @@
 """fda's ``register.fd``, ``landmarkreg`` and ``AmpPhaseDecomp``.
 
 The first two minimise R's criteria, at R's points and in the user's basis for W, but to
-convergence. So their results differ from R's by as much as R stops short.
+convergence. So their results differ from R's by as much as R stops short. ``register_fd`` also
+leaves out R's linear interpolation of shifted curves, and integrates where R sums over warped
+points, which an extreme warp spreads too thin.
 """
 
 from typing import Any
@@ -139,7 +141,7 @@ def register_fd(
         start = best_start(criterion, starts, steps)
         found = minimise(criterion, start, steps, 1e-12, min(conv / 100, 1e-6))
         coefs[rows], converged[rows] = found.coefs, found.converged
-    warn_unless(converged, yfd.labels, "iterlim")
+    warn_unless(converged, yfd.labels, "Raise iterlim")
     length = basis.domain[1] - basis.domain[0]
     shift = coefs[:, -1] * length if periodic else np.zeros(count)
     Wfd = logs.curves(coefs[:, : logs.family.size], yfd)
@@ -292,7 +294,7 @@ def landmarkreg(
 
     tolerance = 1e-16 * (end - start) ** 2
     found = minimise(criterion, np.zeros((len(curves), family.size)), 500, tolerance, 1e-8)
-    warn_unless(found.converged, curves.labels, "the lambda of WfdPar")
+    warn_unless(found.converged, curves.labels, "Raise the lambda of WfdPar")
     Wfd = logs.curves(found.coefs, curves)
     warps = Warps.from_log_slopes(Wfd)
     points = np.linspace(start, end, max(101, 4 * basis.size))

@@ -89,7 +89,8 @@ def smooth_basis(
     # The smooth has copied the values already, unless it had to rearrange them.
     kept = isinstance(source, FunctionalData) and np.array_equal(source.points, as_points(points))
     return FdSmooth.of(
-        result.replace(data=named(result.data, fdnames)),
+        result,
+        data=named(result.data, fdnames),
         argvals=np.array(points),
         y=(source.coefs if kept else values.copy()).swapaxes(0, 1),  # type: ignore[union-attr]
         y2cMap=known_map,

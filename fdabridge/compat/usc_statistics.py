@@ -120,8 +120,7 @@ def norm_fdata(fdataobj: FdataLike, *, lp: float = 2, w: ArrayLike = 1) -> Float
         The norms.
     """
     curves = as_fdata(fdataobj)[0]
-    origin = curves.adopt(np.zeros((1, curves.space.size)), labels=None)
-    return metric_lp(curves, origin, lp, w).ravel()
+    return _distances(curves, np.zeros((1, curves.space.size)), lp, w).ravel()
 
 
 def metric_lp(
@@ -144,7 +143,11 @@ def metric_lp(
         The distances.
     """
     first, second = _pair(fdata1, fdata2)
-    rows = first.finite_array("a distance"), second.finite_array("a distance")
-    options = {"metric": "minkowski", "p": lp, "w": _weights(first, w)}
+    return _distances(first, second.finite_array("a distance"), lp, w)
+
+
+def _distances(curves: FunctionalData, others: FloatArray, lp: float, w: ArrayLike) -> FloatArray:
+    rows = curves.finite_array("a distance"), others
+    options = {"metric": "minkowski", "p": lp, "w": _weights(curves, w)}
     distances: FloatArray = cdist(*rows, **options) if lp else cdist(*rows, "chebyshev")
     return distances

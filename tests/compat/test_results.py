@@ -193,3 +193,13 @@ def test_our_own_fit_as_an_fdata_comp():
 
 def test_partial_least_squares_stays_a_dict():
     assert isinstance(from_tree(without(RESULTS["fdata2pc"](), type="pls")), dict)
+
+
+def test_a_pca_of_several_variables_has_rs_scores_whoever_made_it():
+    gait = fb.smooth(fb.datasets.load_gait().angles, fb.Fourier((0, 1), 7), 0).data
+    ours = compat.pca_fd(gait, 2)
+    tree = r_view(ours)
+    theirs = from_tree(named_list(dict(zip(tree.names, tree.values, strict=True)), ["pca.fd"]))
+    assert type(theirs) is type(ours) and theirs.scores.shape == (39, 2, 2)
+    assert_close(theirs.scores, ours.scores)
+    assert_close(theirs.transform(gait), theirs.decomposition_.scores)

@@ -35,7 +35,7 @@ def test_our_objects_work_in_fda():
         for fit in (fb.FPCA(3).fit(CURVES).decomposition_, fb.fpca(GROWTH, 3), fb.fpca(gait, 3)):
             assert len(show(fit))
             turned = r["varmx.pca.fd"](fit)
-            assert_close(turned.scores, fit.varimax().scores, 1e-3)
+            assert_close(turned.decomposition_.scores, fit.varimax().scores, 1e-3)
         parameter = fb.r.FdPar(CURVES.space, 2, 0.1)
         again = r["smooth.basis"](
             fb.r.to_r(GROWTH.space.points), fb.r.to_r(GROWTH.coefs.T), parameter

@@ -96,7 +96,8 @@ def test_an_imported_pca_fd_gives_its_scores_back(recorded):
     for name, fit in made["exact"].items():
         assert fit.centered == ("uncentred" not in name), name
         # R's rotation matrix, and so its rotated scores, are exact.
-        assert_close(fit.transform(made["training"][made["trained_on"][name]]), fit.scores)
+        curves = made["training"][made["trained_on"][name]]
+        assert_close(fit.transform(curves), fit.decomposition_.scores)
         assert made["objects"]["pca.fd"][name].centered == fit.centered
 
 

@@ -26,6 +26,7 @@ from fdabridge.r.mapping.notes import (
 )
 from fdabridge.r.mapping.state import State
 from fdabridge.r.results import PcaFd
+from fdabridge.r.results.pca_fd import in_r_layout
 from fdabridge.r.tree import Value, Vector, label_texts, named_list, numeric
 from fdabridge.spaces import Basis, Grid, Polygonal, Space
 
@@ -52,7 +53,7 @@ def read_pca(value: Value) -> Decomposition:
     centered = noted_numbers(fields.value, "centered")
     rotation = _rotation(fields.array("rotmat"), count) if fields.has("rotmat") else None
     labels = None if scores is None else noted_labels(fields.value, fields.dimnames("scores", 0))
-    return (PcaFd if "pca.fd" in fields.value.classes else Decomposition)(
+    fit = Decomposition(
         mean,
         components,
         values[:count],
@@ -67,6 +68,11 @@ def read_pca(value: Value) -> Decomposition:
         rotation=rotation,
         **_model(fields.value, mean, components, rotation),
     )
+    if "pca.fd" not in fields.value.classes:
+        return fit
+    # What format 1 stored was a native fit, whose scores are summed over the variables.
+    native = centered is not None and note_format(fields.value) == 1
+    return PcaFd.of(fit) if native else in_r_layout(fit)
 
 
 def _rotation(rotmat: FloatArray, count: int) -> FloatArray:

@@ -53,7 +53,8 @@ class FdSmooth(RFields, SmoothResult):
         result : SmoothResult
             Its arrays are shared.
         **more
-            R's ``argvals``, ``y``, ``beta`` or ``y2cMap``, where they do not follow from it.
+            R's ``argvals``, ``y``, ``beta`` or ``y2cMap``, where they do not follow from it,
+            and any of its own fields that change.
 
         Returns
         -------

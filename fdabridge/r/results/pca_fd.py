@@ -123,7 +123,7 @@ class PcaFd(RFields, Decomposition):
 
 
 class PcaFdByVariable(PcaFd):
-    """What ``compat.pca_fd`` gives for several variables, whose ``scores`` have R's three axes.
+    """A ``pca.fd`` of several variables, whose ``scores`` have R's three axes.
 
     They are (n, nharm, variables): each variable's part, as in ``score_parts``.
     """
