@@ -87,7 +87,7 @@ def steps_of(pipeline: Any) -> list[tuple[str, Any]]:
 
 def build_pipeline(steps: Any) -> Any:
     """Undo `steps_of`."""
-    from sklearn.pipeline import Pipeline
+    from fdabridge.estimators.pipeline import Pipeline
 
     return Pipeline(list(steps))
 
