@@ -18,7 +18,7 @@ from fdabridge.cli.sources import (
     unwrapped,
 )
 from fdabridge.cli.wording import command, in_our_words, printable, remedies
-from fdabridge.interop.advice import UnclearTable, describe_sample
+from fdabridge.interop.advice import UnclearTable, describe_sample, with_advice
 from fdabridge.r.files import read_tree
 from fdabridge.r.mapping import from_tree
 from fdabridge.r.tree import Vector, describe
@@ -53,10 +53,11 @@ def _commands(read: Callable[[], Any], options: Namespace, name: str | None) -> 
 
 def _table(options: Namespace) -> Iterator[str]:
     if options.file.suffix.lower() in TEXT:
-        from fdabridge.interop.csv_reading import read_text_table
+        from fdabridge.interop.csv_reading import parse
 
         given = {name: getattr(options, name) for name in (*TEXT_OPTIONS, "skip")}
-        frame = read_text_table(options.file, given | {"header": options.header is not False}).frame
+        given["header"], path = options.header is not False, options.file.expanduser()
+        frame = with_advice(lambda chosen: parse(path, **chosen), given, "").frame
     else:
         frame = read_frame(options)
     yield f"{options.file}: a table of {len(frame)} rows, with the columns {_names(list(frame))}"

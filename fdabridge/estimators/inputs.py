@@ -21,7 +21,7 @@ def read_input(estimator: Any, X: Any, reset: bool) -> Any:
         # The result of smoothing or registration stands for its curves.
         X = X.data
     X = as_pandas(X)
-    data = read_curves(X)
+    data = read_curves(X, copy=False)
     if not isinstance(data, FunctionalData | IrregularData | CombinedData):
         data = _from_array(estimator, X, reset)
     # Columns that name no points are known by their order, which scikit-learn then holds them to.

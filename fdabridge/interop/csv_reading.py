@@ -2,6 +2,10 @@
 
 import csv
 import os
+import re
+from collections.abc import Iterator
+from contextlib import closing
+from itertools import dropwhile, islice
 from pathlib import Path
 from typing import Any
 
@@ -11,12 +15,15 @@ import pandas as pd
 from fdabridge.interop.advice import Choice, UnclearTable, as_list, with_advice
 from fdabridge.interop.frames import build
 from fdabridge.interop.layout import choose_reading
-from fdabridge.interop.parsing import TextFile
-from fdabridge.interop.points import is_monotonic, read_number
-from fdabridge.interop.table import Options, Table
+from fdabridge.interop.points import MISSING, is_monotonic, read_number
+from fdabridge.interop.table import Options, Table, unguarded
 from fdabridge.interop.words import is_unnamed, names_axis, names_curves
 
 ENCODING = "utf-8-sig"
+_SAMPLE_LINES = 30
+# Before 3.1, pandas rounds the last digit wrongly unless it is asked not to.
+_OLD_PANDAS = tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1)
+_EXACT = {"float_precision": "round_trip"} if _OLD_PANDAS else {}
 
 
 def read_csv(
@@ -68,7 +75,6 @@ def read_csv(
         raise ValueError(f"The separator must be one character, not {sep!r}.")
     if decimal not in (None, ".", ","):
         raise ValueError(f'decimal must be "." or ",", not {decimal!r}.')
-    given = {"layout": layout, "sep": sep, "decimal": decimal, "header": header, **options}
 
     def read(chosen: Choice) -> Any:
         table = parse(Path(path).expanduser(), **chosen)
@@ -76,58 +82,140 @@ def read_csv(
         nameless = chosen["header"] is False and reading.layout == "columns"
         return data.replace(labels=None) if nameless else data
 
+    given = {"layout": layout, "sep": sep, "decimal": decimal, "header": header, **options}
     given |= {} if encoding == ENCODING else {"encoding": encoding}
     return with_advice(read, given, f"fb.read_csv({os.fspath(path)!r}")
 
 
-def read_text_table(path: Path, options: Choice) -> Table:
-    """Return a file's table, or raise with the options that would parse it."""
-    return with_advice(lambda chosen: parse(path, **chosen), options, f"fb.read_csv({str(path)!r}")
-
-
-def parse(
-    path: Path,
-    sep: str | None = None,
-    decimal: str | None = None,
-    encoding: str = ENCODING,
-    header: bool | None = None,
-    **given: Any,
-) -> Table:
+def parse(path: Path, encoding: str = ENCODING, header: bool | None = None, **given: Any) -> Table:
     """Return a file's table, indexed by line numbers."""
-    options = Options(**given)
     try:
-        skip = sorted(set(map(int, as_list(options.skip))))
-        file = TextFile(path, encoding, sep, decimal, header is not False, skip)
-        frame = file.frame([str(name).lower() for name in as_list(options.id)])
+        table = _parse(path, encoding, header is not False, **given)
     except UnicodeError as error:
         raise ValueError(
             f"{path} is not {encoding.removesuffix('-sig')} text. Save it as CSV UTF-8, or give "
             f'its encoding, such as encoding="cp1252" or encoding="utf-16" ({error}).'
         ) from None
     except (csv.Error, pd.errors.ParserError) as error:
-        raise ValueError(f"{path} is not a well-formed table: {str(error).strip()}.") from None
-    table = Table(frame, options._replace(skip=None), file.decimal)
+        raise ValueError(f"{path} is not a table: {str(error).strip()}. Give sep=.") from None
     if header is None and _header_is_data(table):
         reason = "The first row looks like data, and not like a header."
         raise UnclearTable(reason, {"header": False}, {"header": True})
     return table
 
 
+def _parse(
+    path: Path, encoding: str, header: bool, sep: Any = None, decimal: Any = None, **given: Any
+) -> Table:
+    skip = set(map(int, as_list(given.pop("skip", None))))
+    with path.open(encoding=encoding) as file:
+        unquoted = re.sub(r'"[^"]*"', "x", "".join(islice(file, _SAMPLE_LINES)))
+    if not (lines := list(filter(str.strip, unquoted.split("\n")))):
+        raise ValueError("The file is empty.")
+    # The middle line is neither a title nor a footnote. Commas may be decimal, so they come late.
+    sniffer, marks = csv.Sniffer(), sep or "\t;|, "
+    sniffer.preferred = list(marks)
+    dialect = sniffer.sniff(re.sub("['\"]|[^\0-\x7f]", "", lines[len(lines) // 2]), marks)
+    sep = dialect.delimiter
+    padded = sep == " " or dialect.skipinitialspace
+
+    def rows() -> Iterator[tuple[int, list[str]]]:
+        with path.open(encoding=encoding) as file:
+            texts = (line.strip() + "\n" for line in file) if sep == " " else file
+            cells = enumerate(csv.reader(texts, delimiter=sep, skipinitialspace=padded), 1)
+            yield from (row for row in cells if "".join(row[1]).strip() and row[0] not in skip)
+
+    with closing(rows()) as source:  # type: ignore[type-var]
+        head = list(islice(source, _SAMPLE_LINES))
+    # A title is shorter than the table, or fills only its first cell.
+    width = len(head[len(head) // 2][1]) if head else 0
+    head = list(dropwhile(lambda row: len(row[1]) < width - 1 or not any(row[1][1:]), head))
+    if len(head) <= header:
+        raise ValueError("The file has no rows of values. If it has, give sep= or header=.")
+    # R's write.table gives the row names no header.
+    names = [""] * (len(head[0][1]) == width - 1) + head[0][1]
+    spaced = dialect.skipinitialspace or all(name.endswith(" ") for name in names[:-1])
+    names = [unguarded(name.strip() if spaced else name) for name in names]
+    names = names if header else [f"V{at + 1}" for at in range(len(names))]
+    first, ids = head[header][0], list(map(str, as_list(given.get("id"))))
+    decimal = decimal or _decimal([cell.strip() for _, row in head for cell in row[:50]], sep)
+    # 007 and NA are labels like any other.
+    labels = {
+        at: str
+        for at, name in enumerate(names)
+        if name in ids
+        or not (at or name[:1].isdigit())
+        or (not re.search(r"\d", name) and names_curves(name))
+    }
+
+    def refuse_ragged() -> None:
+        for line, cells in rows():
+            if line >= first and len(cells) != len(names):
+                reason = f"Line {line} has {len(cells)} cells, but the header has {len(names)}."
+                raise UnclearTable(f"{reason} Correct it, or leave it out.", {"skip": [line]})
+
+    try:
+        frame = pd.read_csv(
+            path,
+            sep=r"\s+" if sep == " " else sep,
+            decimal=decimal,
+            encoding=encoding,
+            header=None,
+            names=range(len(names)),
+            skiprows=[line - 1 for line in {*range(1, first), *skip}],
+            dtype=labels,
+            na_values={at: [""] if at in labels else MISSING for at in range(len(names))},
+            keep_default_na=False,
+            skipinitialspace=padded,
+            skip_blank_lines=False,
+            low_memory=False,
+            **_EXACT,
+        )
+    except pd.errors.ParserError:
+        refuse_ragged()
+        raise
+    # pandas fills a short row with gaps, and makes an index of a first row that is too long.
+    gaps = frame.iloc[:, -1].hasnans or len(head[header][1]) != len(names)
+    if gaps:
+        refuse_ragged()
+    numbers = np.arange(first, first + len(frame) + len(skip))
+    frame.index = numbers[~np.isin(numbers, list(skip))][: len(frame)]
+    for at in labels if gaps or dialect.skipinitialspace else ():
+        bare = frame[at].str.strip()
+        frame[at] = (bare if dialect.skipinitialspace else frame[at]).where(bare != "")
+    frame = frame.dropna(how="all") if gaps else frame
+    if empty := [at for at, name in enumerate(names) if not name and frame[at].isna().all()]:
+        frame = frame.drop(columns=empty)
+    frame.columns = pd.Index([names[at] for at in frame.columns], dtype=object)
+    return Table(frame, Options(**given), decimal)
+
+
+def _decimal(cells: list[str], sep: str) -> str:
+    commas = [
+        cell for cell in cells if "," in cell and re.fullmatch(r"[-+−\d.\s]+,[-+eE\d]+", cell)
+    ]
+    if not commas or (sep != ";" and any(re.fullmatch(r"[-+\d,]*\.\d+", cell) for cell in cells)):
+        return "."
+    if sep != ";" and None not in map(read_number, commas):
+        reason = f"The comma in {commas[0]} may mark decimals or thousands."
+        raise UnclearTable(reason, {"decimal": ","}, {"decimal": "."})
+    return ","
+
+
 def _header_is_data(table: Table) -> bool:
     """Tell whether the numbers in the header are more like a row of values than like points."""
-    name = table.columns[0].name
-    if table.columns[0].role or is_unnamed(name) or names_curves(name) or names_axis(name):
+    first, *rest = table.columns
+    if first.role or is_unnamed(first.name) or names_curves(first.name) or names_axis(first.name):
         return False
-    numbers = {one: read_number(one.name, table.decimal) for one in table.columns}
-    used = [one for one, number in numbers.items() if number is not None and number == number]
-    if len(used) < max(2, len(numbers) - 1) and None in list(numbers.values())[1:]:
+    rest = rest if read_number(first.name, table.decimal) is None else table.columns
+    numbers = [read_number(column.name, table.decimal) for column in rest]
+    if len(numbers) < 2 or None in numbers:
         return False
-    first = np.array([numbers[one] for one in used])
-    steps = np.diff(first)
-    if len(used) < 2 or not is_monotonic(first) or not all(one.is_numeric for one in used[:3]):
-        return bool(used)
+    header, steps = np.array(numbers), np.diff(np.array(numbers))
+    if not (is_monotonic(header) and rest[0].is_numeric):
+        return True
     if len(steps) > 1 and np.ptp(steps) < 1e-3 * abs(steps[0]):
         return False
-    values = table.numbers(used)
+    values = table.numbers(rest)
     low, high = np.fmin.reduce(values), np.fmax.reduce(values)
-    return bool(np.all((2 * low - high <= first) & (first <= 2 * high - low)))
+    return bool(np.all((2 * low - high <= header) & (header <= 2 * high - low)))

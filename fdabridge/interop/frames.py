@@ -71,12 +71,13 @@ def from_pandas(
     >>> fb.from_pandas(pd.DataFrame({"week0": [3, 4], "week6": [5, 9]}, ["ann", "bob"])).points
     array([0., 6.])
     """
-    given = Options(layout, id, time, value, variable, points, ignore, skip, date_format, start)
-    return read_frame(frame, given._asdict())
+    options = {"layout": layout, "id": id, "time": time, "value": value, "variable": variable}
+    options |= {"points": points, "ignore": ignore, "skip": skip, "date_format": date_format}
+    return read_frame(frame, options | {"start": start})
 
 
-def read_frame(frame: Any, options: Choice, samples_are_rows: bool = False) -> Any:
-    """Do what `from_pandas` does. For an estimator, a table that is not long has curves in rows."""
+def read_frame(frame: Any, options: Choice, in_rows: bool = False, copy: bool = True) -> Any:
+    """Do what `from_pandas` does. With ``in_rows``, curves are rows unless the table is long."""
     frame = as_pandas(frame)
     if isinstance(frame, pd.Series):
         layout = options.get("layout") or ("columns" if frame.index.nlevels == 1 else "long")
@@ -86,10 +87,10 @@ def read_frame(frame: Any, options: Choice, samples_are_rows: bool = False) -> A
         raise ValueError(f"This needs a DataFrame or a Series, not {type(frame).__name__}.")
 
     def read(chosen: Choice) -> Any:
-        table = Table(frame, Options(**chosen))
+        table = Table(frame, Options(**chosen, copy=copy))
         if isinstance(frame.columns, pd.MultiIndex):
             return from_levels(table)
-        return build(table, choose_reading(table, samples_are_rows and chosen is options))
+        return build(table, choose_reading(table, in_rows and chosen is options))
 
     return with_advice(read, options, "fb.from_pandas(frame")
 

@@ -8,12 +8,12 @@ from fdabridge.data.combined import CombinedData
 from fdabridge.data.irregular import IrregularData
 
 
-def read_curves(data: Any) -> Any:
+def read_curves(data: Any, copy: bool = True) -> Any:
     """Return the curves in a table, a DataArray or a scikit-fda object, and the rest as it is."""
     if is_table(data):
         from fdabridge.interop.frames import read_frame
 
-        return read_frame(data, {}, samples_are_rows=True)
+        return read_frame(data, {}, in_rows=True, copy=copy)
     if hasattr(data, "dims") and hasattr(data, "coords"):
         from fdabridge.interop.labelled_arrays import read_array
 

@@ -14,11 +14,9 @@ from fdabridge.data.combined import CombinedData, combine
 from fdabridge.data.irregular import IrregularData
 from fdabridge.data.labels import as_labels
 from fdabridge.interop.advice import UnclearTable
-from fdabridge.interop.cycles import unwrapped
-from fdabridge.interop.points import read_number
-from fdabridge.interop.roles import joint_codes
-from fdabridge.interop.table import Column, Reading, Table
-from fdabridge.interop.wide import row_labels, unreadable_points
+from fdabridge.interop.points import MISSING
+from fdabridge.interop.table import Column, Reading, Table, joint_codes
+from fdabridge.interop.wide import row_labels
 from fdabridge.interop.words import CURVE, POINT, VALUE, own_name
 from fdabridge.spaces import Grid, ProductGrid
 
@@ -32,8 +30,7 @@ def from_long(table: Table, reading: Reading) -> FunctionalData | IrregularData 
     for column, own in zip(reading.value, values.T, strict=True):
         _require(column, np.isinf(own), "finite value")
     for column in (*reading.id, *reading.variable):
-        codes, cells = column.factors
-        _require(column, np.asarray(cells.isna() | cells.isin([""]))[codes], "label")
+        _require(column, _is_blank(column, ""), "label")
     labels = row_labels(
         reading.id, np.flatnonzero(np.diff(np.maximum.accumulate(subjects), prepend=-1))
     )
@@ -84,12 +81,11 @@ def _sample(
     names: Names,
 ) -> FunctionalData | IrregularData:
     """Return the curves in some of the rows."""
-    gaps = {column: _is_blank(column)[rows] for column in reading.time}
+    gaps = {column: _is_blank(column, *MISSING)[rows] for column in reading.time}
     times = [one for one in reading.time if not gaps[one].all()] or reading.time[:1]
+    # A row with neither a point nor a value only says that its subject exists.
     for column in times:
-        # A row with neither a point nor a value only says that its subject exists.
-        if gaps[column].any():
-            _require(column, gaps[column] & ~np.isnan(values).all(axis=1), "point", rows)
+        _require(column, gaps[column] & ~np.isnan(values).all(axis=1), "point", rows)
     if (blank := gaps[times[0]]).any():
         rows = np.arange(len(table.frame))[rows][~blank]
         subjects, values = subjects[~blank], values[~blank]
@@ -113,31 +109,23 @@ def _sample(
     if whole:
         raise UnclearTable("The variables are irregular.", {"value": list(names.variables or ())})
     data = IrregularData(subjects, axes[0][1][axes[0][0]], values[:, 0], names=names)
-    return data.spread_over(
-        as_labels(labels, len(labels)),  # type: ignore[arg-type]
-        pd.Index(data.labels).get_indexer(range(len(labels))),
-    )
+    places = pd.Index(data.labels).get_indexer(range(len(labels)))
+    return data.spread_over(as_labels(labels, len(labels)), places)  # type: ignore[arg-type]
 
 
-def _is_blank(column: Column) -> Any:
+def _is_blank(column: Column, *spellings: str) -> Any:
     codes, cells = column.factors
-    blank = np.asarray(cells.isna())
-    if cells.dtype.kind == "O":
-        blank = blank | [isinstance(c, str) and math.isnan(read_number(c) or 0) for c in cells]
-    return blank[codes]
+    return (cells.isna() | (cells.dtype.kind == "O" and cells.isin(spellings)))[codes]
 
 
 def _axis(table: Table, column: Column, rows: Any, subjects: IntArray) -> tuple[IntArray, Any]:
-    """Return the distinct points of a column, and for each row which of them it has."""
+    """Return for each row which of a column's distinct points it has, and those points."""
     codes, cells = column.factors
     if not isinstance(rows, slice):
         codes, used = pd.factorize(codes[rows])
         cells = cells[used]
-    points = table.read(cells)
-    if points is None:
-        raise ValueError(unreadable_points(table, cells))
     # "1" and "1.0" are one point.
-    merged, distinct = pd.factorize(unwrapped(points, table.options.start, codes, subjects))
+    merged, distinct = pd.factorize(table.points(cells, codes, subjects).values)
     return merged[codes], distinct
 
 
@@ -150,13 +138,13 @@ def _refuse_stacking(table: Table, reading: Reading, rows: Any, cells: IntArray)
             continue
         left = pd.MultiIndex.from_arrays([cells, codes[rows]]).duplicated().sum()
         if left <= repeats / 2 and (not column.is_numeric or repeats > len(cells) / 5):
-            identity = [one.key for one in (*reading.id, column)]
-            roles = {"time": [one.key for one in reading.time]}
+            identity, time = ([one.key for one in (*role, column)] for role in reading[1:3])
             raise UnclearTable(
                 f"Subjects repeat their times, and the column {column.key!r} tells the repeats "
                 "apart. It may name variables, curves within subjects, or replicates.",
                 *([] if reading.variable else [{"variable": column.key}]),
-                {"id": identity} | ({} if table.options.time else roles),
+                {"id": identity, "time": table.options.time or time[:-1]},
+                *[{"time": time}] * column.is_numeric,
                 {"ignore": [column.key]},
             )
 

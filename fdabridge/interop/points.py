@@ -19,8 +19,12 @@ _GROUPED = {
     ".": re.compile(r"[-+]?[1-9]\d{0,2}([,'’\s]\d{3})+(\.\d*)?"),
     ",": re.compile(r"[-+]?[1-9]\d{0,2}([.'’\s]\d{3})+(,\d*)?"),
 }
+MONTH = re.compile(
+    r"(?i)jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(t|tember)?"
+    r"|oct(ober)?|(nov|dec)(ember)?"
+)
 _TIMES = (datetime.date, datetime.timedelta, np.datetime64, np.timedelta64, pd.Period)
-_NUMBERED = re.compile(r"(\D*?)([-+−]?\d+(?:[.,]\d+)?(?:[eE][-+.]?\d+)?)(\D*|\s*\(?cm-1\)?)")
+_NUMBERED = re.compile(r"(\D*?)([-+−]?\d+(?:[.,]\d+)?(?:[eE][-+]?\d+)?)(\D*|\s*\(?cm-1\)?)")
 _COMPACT = re.compile(r"X?(19|20)\d\d(0[1-9]|1[0-2])([0-2]\d|3[01])?")
 _ZONE = re.compile(r":\d\d(\.\d+)? ?(Z|UTC|[-+]\d\d(:?\d\d)?)$")
 # These are matched after every run of punctuation has become one space.
@@ -68,43 +72,34 @@ def is_monotonic(values: Any) -> bool:
 def read_points(labels: Any, date_format: str | None = None, decimal: str = ".") -> Points | None:
     """Return the points that labels spell, or None unless all do so in one way."""
     index = pd.Index(labels, tupleize_cols=False)
-    cells = index.tolist()
-    if isinstance(index, pd.CategoricalIndex) or not all(isinstance(c, str) for c in cells[:1]):
-        index = pd.Index(cells, tupleize_cols=False) if index.dtype.kind == "O" else index
-    if isinstance(index, pd.IntervalIndex):
-        return read_points(index.mid)
+    index = pd.Index(index.tolist(), tupleize_cols=False) if index.dtype.kind == "O" else index
+    index = index.mid if isinstance(index, pd.IntervalIndex) else index
     if not len(index) or isinstance(index, pd.MultiIndex) or index.hasnans:
         return None
-    if all(isinstance(label, datetime.time) for label in cells):
+    if all(isinstance(label, datetime.time) for label in index):
         return Points(index.to_numpy(), temporal=True, cycle=24)
-    if index.dtype.kind in "mM" or all(isinstance(label, _TIMES) for label in cells):
+    if all(isinstance(label, _TIMES) for label in index):
         return Points(index, temporal=True)
     # As numbers, 20240131 and 20240201 would lie 70 days apart.
-    compact = all(_COMPACT.fullmatch(str(label)) for label in cells)
+    compact = all(_COMPACT.fullmatch(str(label)) for label in index)
     if index.dtype.kind in "iuf" and not (compact or date_format):
         return Points(index.to_numpy())
-    texts = [str(label).strip() for label in cells]
+    texts = [str(label).strip() for label in index.tolist()]
     if date_format:
         return _dates(texts, [date_format])
     if compact and (len(texts[0]) > 7 or 1 < len({text[:-2] for text in texts}) < len(texts)):
-        digits = [text.removeprefix("X") for text in texts]
-        return _dates(digits, ["%Y%m%d" if len(digits[0]) == 8 else "%Y%m"])
-    if all(re.fullmatch(r"-?\d+ days", text) for text in texts):
-        return _times(texts)
-    return _months(texts) or _numbered(texts, decimal) or _times(texts)
-
-
-def _months(texts: Sequence[str]) -> Points | None:
-    """Read months as 1 to 12, and fda's jan01 to dec31 as days of the year."""
-    if not re.fullmatch(r"[A-Za-z]{3,9}|[A-Za-z]{3}\d\d", texts[0]):
-        return None
+        return _dates([text.removeprefix("X") for text in texts], ["%Y%m", "%Y%m%d"])
+    if all(map(MONTH.fullmatch, texts)):
+        months = pd.to_datetime([text[:3] for text in texts], format="%b").month
+        return Points(months.to_numpy(), temporal=True, cycle=12)
+    # fda calls the days of a year jan01 to dec31.
     year = 2000 if "feb29" in map(str.lower, texts) else 2001
-    dated = [f"{re.sub('(?i)^sept$', 'sep', text)} {year}" for text in texts]
-    if months := _dates(dated, ["%b %Y", "%B %Y"]):
-        return Points(months.values.month.to_numpy(), temporal=True, cycle=12)
-    days = _dates(dated, ["%b%d %Y"])
-    cycle = 365 + (year == 2000)
-    return days and Points(days.values.day_of_year.to_numpy(), temporal=True, cycle=cycle)
+    if MONTH.fullmatch(texts[0][:-2]) and (
+        days := _dates([f"{year}{t}" for t in texts], ["%Y%b%d"])
+    ):
+        return Points(days.values.day_of_year.to_numpy(), temporal=True, cycle=2366 - year)
+    durations = all(re.fullmatch(r"-?\d+ days", text) for text in texts)
+    return (not durations and _numbered(texts, decimal)) or _times(texts)
 
 
 def _numbered(texts: Sequence[str], decimal: str) -> Points | None:
@@ -124,14 +119,9 @@ def _numbered(texts: Sequence[str], decimal: str) -> Points | None:
     if parts[0][0] not in ("", "X") and all(number[0] == "-" for number in numbers):
         numbers = [number[1:] for number in numbers]
     # write.csv2 leaves decimal points in names, so the mark of the values may not be theirs.
-    if not any("," in number or re.search(r"\.\d\d0$", number) for number in numbers):
-        decimal = "."
-    # make.names also spells both 1e-04 and 1e+04 as X1e.04: only their order tells which.
-    for sign in "-+":
-        values = np.array([read_number(n.replace("e.", f"e{sign}"), decimal) for n in numbers])
-        if values.dtype != object and (is_monotonic(values) or "e." not in "".join(numbers)):
-            return Points(values, affix)
-    return None
+    mark = decimal if any(re.search(r",|\.\d\d0$", number) for number in numbers) else "."
+    values = [read_number(number, mark) for number in numbers]
+    return None if None in values else Points(np.array(values), affix)
 
 
 def _times(texts: Sequence[str]) -> Points | None:

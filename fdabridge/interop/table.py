@@ -10,6 +10,7 @@ import pandas as pd
 
 from fdabridge._utils.checks import FloatArray, IntArray
 from fdabridge.interop.advice import UnclearTable, as_list, listing
+from fdabridge.interop.cycles import unwrapped
 from fdabridge.interop.points import Points, read_number, read_points
 from fdabridge.interop.sides import Side
 from fdabridge.interop.words import MARK, is_unnamed
@@ -32,6 +33,8 @@ class Options(NamedTuple):
     skip: Any = None
     date_format: str | None = None
     start: Any = None
+    #: Whether the curves need values of their own, unlike those that an estimator only reads.
+    copy: bool = True
 
 
 class Reading(NamedTuple):
@@ -90,8 +93,7 @@ class Column:
     @cached_property
     def side(self) -> Side:
         """The evidence that it holds points."""
-        table = self.table
-        return Side(self.factors[1].dropna(), self.name, table.options.date_format, table.decimal)
+        return self.table.side(self.factors[1].dropna(), self.name)
 
     @property
     def is_unique(self) -> bool:
@@ -100,10 +102,8 @@ class Column:
     @property
     def is_row_number(self) -> bool:
         """Whether it is the unnamed count that R and pandas put in front of a table."""
-        if not (is_unnamed(self.name) and (self.is_index or self.is_unique)):
-            return False
-        cells = self.factors[1]
-        return cells.dtype.kind in "iu" or all(str(cell).isdigit() for cell in cells)
+        bare = is_unnamed(self.name) and (self.is_index or self.is_unique)
+        return bare and all(str(cell).isdigit() for cell in self.factors[1].tolist())
 
     @cached_property
     def is_numeric(self) -> bool:
@@ -114,7 +114,7 @@ class Column:
             return self.cells.dtype.kind in "iufb"
         cells = ["code" if re.match(r"0\d", str(cell)) else cell for cell in self.cells[:100]]
         numbers = [read_number(cell, self.table.decimal) for cell in cells]
-        return numbers.count(None) <= np.isfinite(np.array(numbers, float)).sum()
+        return bool(numbers.count(None) <= np.isfinite(np.array(numbers, float)).sum())
 
 
 class Table:
@@ -126,9 +126,8 @@ class Table:
         self.options, self.from_file, self.decimal = options, bool(decimal), decimal or "."
         index = frame.index
         bare = self.from_file or (index.name is None and index.equals(pd.RangeIndex(len(index))))
-        self.frame = frame
-        if options.skip is not None:
-            self.frame = frame[~index.astype(str).isin(list(map(str, as_list(options.skip))))]
+        skipped = list(map(str, as_list(options.skip)))
+        self.frame = frame[~index.astype(str).isin(skipped)] if skipped else frame
         if not self.frame.size:
             raise ValueError(f"The table is empty: it has shape {self.frame.shape}.")
         names = [*(() if bare else index.names), *frame.columns.tolist()]
@@ -138,17 +137,13 @@ class Table:
         self.columns = [column for column in self.columns if column not in ignored]
 
     def find(self, names: Any) -> list[Column]:
-        """Return the columns that an option names. Letter case and outer spaces may differ."""
-        columns = []
-        for name in map(str, as_list(names)):
-            found = [one for one in self.columns if one.key == name] or [
-                one for one in self.columns if one.key.strip().lower() == name.strip().lower()
-            ]
-            if len(found) != 1:
-                count = "more than one" if found else "no"
+        """Return the columns that an option names."""
+        found = {name: [c for c in self.columns if c.key == str(name)] for name in as_list(names)}
+        for name, columns in found.items():
+            if len(columns) != 1:
+                count = "more than one" if columns else "no"
                 raise ValueError(f"There is {count} column {name!r} among {keys(self.columns)}.")
-            columns += found
-        return columns
+        return [column for [column] in found.values()]
 
     def row(self, row: int) -> str:
         """Say where a row is."""
@@ -156,16 +151,34 @@ class Table:
 
     def without_row(self, row: int, reason: str) -> UnclearTable:
         """Return an error that offers to leave a row out."""
-        label = self.frame.index.tolist()[row]
+        label = self.frame.index[[row]].tolist()[0]
         skip = [label if isinstance(label, int) else str(label)]
         return UnclearTable(f"{self.row(row).replace('line', 'Line', 1)} {reason}", {"skip": skip})
 
-    def read(self, labels: Any) -> Points | None:
-        """Return the points that labels spell."""
-        return read_points(labels, self.options.date_format, self.decimal)
+    def header(self, columns: Sequence[Column]) -> pd.Index:
+        """Return the names of columns, with their own type."""
+        names = self.frame.columns[[column.position for column in columns]]
+        return names if names.dtype.kind != "O" else pd.Index([column.name for column in columns])
+
+    def side(self, labels: Any, name: Any = None) -> Side:
+        """Return the evidence that labels are points."""
+        return Side(labels, name, self.options.date_format, self.decimal)
+
+    def points(self, labels: Any, codes: IntArray, curves: IntArray) -> Points:
+        """Return the points that labels spell. Curve ``curves[i]`` has point ``codes[i]``."""
+        spelling = self.options.date_format
+        if points := read_points(labels, spelling, self.decimal):
+            return points._replace(values=unwrapped(points, self.options.start, codes, curves))
+        shapes = pd.Index([re.sub(r"[-+]?\d+([.,]\d+)?", "0", str(label)) for label in labels])
+        odd = labels[np.argmax(shapes != shapes.value_counts().index[0])]
+        odd = next((x for x in labels if spelling and not read_points([x], spelling)), odd)
+        raise ValueError(
+            f"{str(odd)!r}, among {listing(labels, 3)}, is not a number or a date spelled like the "
+            "others. Correct it, or say how dates are spelled with date_format=."
+        )
 
     def numbers(self, columns: Sequence[Column]) -> FloatArray:
-        """Return columns as a new matrix, or name the first cell that holds no number."""
+        """Return columns as a matrix, or name the first cell that holds no number."""
         if any(column.is_index for column in columns):
             raise ValueError("The values cannot be in the index: use .reset_index() first.")
         places = [column.position for column in columns]
@@ -173,7 +186,7 @@ class Table:
         block = self.frame.iloc[:, slice(places[0], places[-1] + 1) if run else places]
         plain = np.array([dtype.kind in "iufb" for dtype in block.dtypes.tolist()])
         if plain.all():
-            return block.to_numpy(np.float64, na_value=np.nan, copy=True)
+            return block.to_numpy(np.float64, na_value=np.nan, copy=self.options.copy)
         matrix = np.empty(block.shape)
         matrix[:, plain] = block.iloc[:, plain].to_numpy(np.float64, na_value=np.nan)
         for at in np.flatnonzero(~plain).tolist():
@@ -190,6 +203,14 @@ class Table:
                 )
             matrix[:, at] = np.array(numbers)[codes]
         return matrix
+
+
+def joint_codes(columns: list[Column]) -> IntArray:
+    """Number the distinct rows of some columns, in order of first appearance."""
+    codes = columns[0].factors[0]
+    for column in columns[1:]:
+        codes = pd.factorize(codes * len(column.factors[1]) + column.factors[0])[0]
+    return codes
 
 
 def keys(columns: Sequence[Column]) -> str:

@@ -10,9 +10,7 @@ from fdabridge._utils.checks import FloatArray
 from fdabridge.data import FunctionalData, Names
 from fdabridge.data.combined import combine
 from fdabridge.interop.advice import UnclearTable, listing
-from fdabridge.interop.cycles import unwrapped
-from fdabridge.interop.layout import header
-from fdabridge.interop.sides import Side
+from fdabridge.interop.points import MONTH
 from fdabridge.interop.table import Column, Reading, Table, as_labels
 from fdabridge.interop.words import CURVE, POINT, VARIABLE, names_axis, own_name
 from fdabridge.spaces import Grid, ProductGrid
@@ -22,16 +20,16 @@ _SUMMARY = re.compile(r"(?i)\W*((grand )?totals?|sum|all|mean|average)?\W*")
 
 def from_rows(table: Table, reading: Reading) -> Any:
     """Read a table whose rows are curves and whose header holds the points."""
-    grid, affix = _grid(table, header(table, reading.value))
+    grid, affix = _grid(table, table.header(reading.value))
     sample = own_name(reading.id[0].name, CURVE) if len(reading.id) == 1 else None
     names = Names(own_name(table.frame.columns.name) or affix, sample=sample)
     values, labels = table.numbers(reading.value), row_labels(reading.id)
+    whole = FunctionalData(values, grid, labels, names=names, copy=False)
     if not reading.variable:
         if labels is not None and not reading.id[0].role and _summarises(values, labels[-1]):
             raise table.without_row(-1, f"({labels[-1]!r}) seems to add up the others.")
-        return FunctionalData(values, grid, labels, names=names, copy=False)
+        return whole
     codes, kinds = reading.variable[0].factors
-    whole = FunctionalData(values, grid, labels, names=names, copy=False)
     parts = {str(kind): whole[codes == at] for at, kind in enumerate(kinds)}
     joined: Any = combine(parts)
     if table.options.variable is not None:
@@ -43,7 +41,7 @@ def from_rows(table: Table, reading: Reading) -> Any:
 
 def from_columns(table: Table, reading: Reading) -> FunctionalData:
     """Read a table whose columns are curves, as in R's fda, beside one column of points."""
-    values, labels = table.numbers(reading.value).T, header(table, reading.value)
+    values, labels = table.numbers(reading.value).T, table.header(reading.value)
     side = reading.time[0].labels if reading.time else pd.RangeIndex(1, len(table.frame) + 1)
     if not any(column.role for column in reading.time):
         if _summarises(values.T, side[-1]):
@@ -95,32 +93,19 @@ def _grid(table: Table, labels: pd.Index) -> tuple[Grid, str | None]:
                 f"{np.size(options.points)} points were given."
             )
         return Grid(options.points), None
-    if points := table.read(labels):
-        if points.affix == "V" and (np.diff(points.values) == 1).all():
-            # These only count the columns of a file with no header, its labels included.
-            return Grid(np.arange(1.0, count + 1)), None
-        values = unwrapped(points, options.start, np.arange(count), np.zeros(count, np.intp))
-        return Grid(values), points.affix if names_axis(points.affix) else None
-    if 2 * sum(bool(re.search(r"\d", str(label))) for label in labels) >= count:
-        raise UnclearTable(
-            f"{unreadable_points(table, labels)} Or give the points.",
-            {"points": range(1, count + 1)},
-        )
-    return Grid(np.arange(1.0, count + 1)), None
-
-
-def unreadable_points(table: Table, labels: pd.Index) -> str:
-    """Explain that labels are no points, and show the first that is spelled unlike the others."""
-    texts, spelling = list(map(str, labels)), table.options.date_format
-    shapes = pd.Index([re.sub(r"[-+]?\d+([.,]\d+)?", "0", text) for text in texts])
-    odd = texts[np.argmax(shapes != shapes.value_counts().index[0])]
-    if spelling:
-        odd = next((text for text in texts if not table.read([text])), odd)
-        return f'{odd!r} is not a date as date_format="{spelling}" spells it.'
-    return (
-        f"{odd!r}, among {listing(texts, 3)}, is not a number or a date spelled like the others. "
-        "Correct it, or say how dates are spelled with date_format=."
-    )
+    if 2 * sum(bool(re.search(r"\d", str(x)) or MONTH.fullmatch(str(x))) for x in labels) < count:
+        return Grid(np.arange(1.0, count + 1)), None
+    try:
+        points = table.points(labels, np.arange(count), np.zeros(count, np.intp))
+    except UnclearTable:
+        raise
+    except ValueError as error:
+        choices = [{"points": range(1, count + 1)}] * (options.start is None)
+        raise UnclearTable(str(error), *choices) from None
+    # V2, V3 only count the columns of a file with no header, its labels included.
+    counted = points.affix == "V" and (np.diff(points.values) == 1).all()
+    grid = Grid(np.arange(1.0, count + 1) if counted else points.values)
+    return grid, points.affix if names_axis(points.affix) else None
 
 
 def from_levels(table: Table) -> FunctionalData:
@@ -128,7 +113,7 @@ def from_levels(table: Table) -> FunctionalData:
     values = [column for column in table.columns if not column.is_index]
     columns = table.frame.columns[[column.position for column in values]]
     levels = [columns.unique(at) for at in range(columns.nlevels)]
-    sides = [Side(level, level.name) for level in levels]
+    sides = [table.side(level, level.name) for level in levels]
     axes = [s.points and s.name != VARIABLE and (s.named or not s.affix) for s in sides]
     order = sorted(range(len(axes)), key=lambda at: not axes[at])
     grids = [_grid(table, level)[0] for level, axis in zip(levels, axes, strict=True) if axis]
@@ -140,11 +125,9 @@ def from_levels(table: Table) -> FunctionalData:
         )
     matrix = table.numbers(values)[:, columns.get_indexer(pd.MultiIndex.from_product(levels))]
     matrix = matrix.reshape(-1, *map(len, levels)).transpose(0, *(at + 1 for at in order))
-    identity = [column for column in table.columns if column.is_index]
-    names = Names(
-        argument=own_name(levels[order[0]].name) if len(grids) == 1 else None,
-        sample=own_name(table.frame.index.name),
-        variables=tuple(map(str, levels[order[-1]])) if len(axes) > len(grids) else None,
-    )
+    argument = own_name(levels[order[0]].name) if len(grids) == 1 else None
+    variables = tuple(map(str, levels[order[-1]])) if len(axes) > len(grids) else None
+    names = Names(argument, None, own_name(table.frame.index.name), variables)
     space = grids[0] if len(grids) == 1 else ProductGrid(*grids)
-    return FunctionalData(matrix, space, row_labels(identity), names=names, copy=False)
+    labels = row_labels([column for column in table.columns if column.is_index])
+    return FunctionalData(matrix, space, labels, names=names, copy=False)

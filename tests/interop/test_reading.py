@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import fdabridge as fb
+from fdabridge.estimators.inputs import read_input
 
 VALUES, POINTS = [[1.5, 2, np.nan], [-4, 5.25, 6]], [0.5, 1.5, 4]
 CLEAN = "id,0.5,1.5,4\na,1.5,2,NA\n007,-4,5.25,6\n"
@@ -80,7 +81,6 @@ def test_files_as_users_save_them(read, name):
         ("1 day,2 days", [1, 2]),
         ("0 days 12:00:00,1 days 06:00:00", [0.5, 1.25]),
         ("X.1.5,X2", [-1.5, 2]),
-        ("X1e.04,X0.5,X1", [1e-4, 0.5, 1]),
         ("week-1,week-2", [1, 2]),
     ],
 )
@@ -132,7 +132,11 @@ UNCLEAR = {
         None,
         None,
     ),
-    "long total": (LONG + "Total,,10.75\n", "Line 8 has no point", [(2, 3)]),
+    "long total": (
+        LONG.replace("Maus,Dosis", "id,day") + "Total,,10.75\n",
+        "Line 8 has no point",
+        [(2, 3)],
+    ),
     "no id": (LONG + ",4,1\n", "Line 8 has no label", [(2, 3)]),
     "short row": (CLEAN + "c,1,2\n", "Line 4 has 3 cells", [(2, 3)]),
     "long row": (CLEAN + "c,1,2,3,4\n", "Line 4 has 5 cells", [(2, 3)]),
@@ -162,6 +166,10 @@ UNCLEAR = {
         "more than one way",
         [(3, 4)],
     ),
+    "types": (table("y,Type,Subject", NOISE[0], ["T1", "T2", "T3", "T4"] * 3, IDS), None, None),
+    "survival": (table("time,dead,arm", range(3, 15), [0, 1, 1] * 4, IDS), "more than", None),
+    "mice in tens": ("Mouse,pre,post\n10,1,2\n20,3,5\n30,2,2\n", "more than one way", None),
+    "age groups": (",A25.34,A35.44\nPeru,1,2\nChad,3,5\n", "more than one way", None),
     "infinite": (LONG.replace(",6", ",inf"), "Line 7 has no finite value", [(2,)]),
     "surface": (table("id,x,y,z", IDS, [1, 1, 2, 2] * 3, [3, 5] * 6, NOISE[0]), None, None),
 }
@@ -223,7 +231,7 @@ def test_ids_that_differ_only_in_spelling(read, twin):
     [
         ("", {}, "empty"),
         ("id,1,2\n", {}, "no rows"),
-        ("a\nb\n", {}, "one column"),
+        ("a\nb\n", {}, "Give sep="),
         (CLEAN.replace("5.25", "5.2x"), {}, "'5.2x' in line 3"),
         (CLEAN.replace("a,", "é,").encode("latin-1"), {}, "not utf-8"),
         (CLEAN, {"sep": ", "}, "one character"),
@@ -304,10 +312,36 @@ def test_shuffled_visits_and_replicates_need_no_option(read):
     assert list(read(text).counts) == [4, 4, 4]
 
 
-def test_values_that_once_fall_are_not_points(read):
-    times = np.arange(24) ** 1.5
-    values = np.where(np.arange(24) == 5, 0, times + 1)
-    assert read(table("a,b,c", np.repeat(["x", "y"], 12), values, times)).names.argument == "c"
+def test_values_that_happen_to_rise_are_not_points(read):
+    text = table("id,y,Zeit", IDS, np.arange(12) ** 1.5, NOISE[0])
+    found = advised(lambda: read(text), "more than one way")
+    assert {data.names.argument for data in found} == {"y", "Zeit"}
+
+
+@pytest.mark.parametrize("columns", [["Maus", "Zeit", "y"], ["a", "b", "c"]])
+def test_an_estimator_does_not_take_visits_for_curves_of_three_points(columns):
+    cells = [np.repeat([7, 8, 9], 4), np.arange(12) ** 1.5, NOISE[0]]
+    frame = pd.DataFrame(dict(zip(columns, cells, strict=True)))
+    found = advised(lambda: fb.SparseFPCA().fit(frame), "more than one way", frame=frame)
+    assert (len(found[0]), found[0].names.argument) == (3, columns[1])
+
+
+def test_labels_that_are_all_digits_keep_their_zeros(read):
+    assert list(read("id,1,2\n007,1,2\n010,3,4\n").labels) == ["007", "010"]
+
+
+@pytest.mark.parametrize("name", ["Day", "Year", "Age"])
+@pytest.mark.parametrize("labels", ["1,2,3,4", "s1,s2,s3,s4", "101,102,105,109"])
+def test_points_as_the_first_release_wrote_them_beside_numbered_curves(read, name, labels):
+    data = read(table(f"{name},{labels}", [2001.0, 2002.0, 2003.0], *NOISE[0].reshape(4, 3)))
+    assert np.array_equal(data.coefs, NOISE[0].reshape(4, 3))
+
+
+def test_only_an_estimator_shares_a_frames_memory():
+    frame = pd.DataFrame(NOISE.copy(), list("abc"), np.linspace(0, 1, 12))
+    assert np.shares_memory(read_input(fb.FPCA(), frame, True).coefs, frame.to_numpy())
+    assert not np.shares_memory(fb.from_pandas(frame).coefs, frame.to_numpy())
+    frame.iloc[0, 0] = 5
 
 
 def test_a_series():
