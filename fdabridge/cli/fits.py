@@ -14,6 +14,7 @@ from fdabridge.r.tree import Vector, character, describe
 
 #: The element, beside R's own, that holds the smoothing and the registration.
 STEPS = "preparation"
+PIPELINE = "fdabridge.Pipeline"
 
 
 class StoredFit(NamedTuple):
@@ -43,8 +44,8 @@ def is_fit(entry: Entry) -> bool:
 
 def read_fit(options: Namespace) -> StoredFit:
     """Return the only fit in a file, or the one that was named."""
-    if options.fit.suffix.lower() in (".pkl", ".pickle"):
-        return StoredFit(fb.read_model(options.fit))
+    if options.fit.suffix.lower() in (".pkl", ".pickle", ".joblib"):
+        return _split(fb.read_model(options.fit), options)
     root = Entry("", read_tree(options.fit)[0])
     entry = find(root, options.fit_name, options.fit.stem) if options.fit_name else root
     found = [entry] if is_fit(entry) else list(filter(is_fit, walk(entry)))
@@ -57,14 +58,39 @@ def read_fit(options: Namespace) -> StoredFit:
             f"This needs a fitted FPCA, but {options.fit} holds an R {describe(entry.value)}. Give "
             "the fit first, such as the fpca.rds that fdabridge fpca writes, and then the curves."
         )
-    listed = [one for one in children(found[0]) if one.path.rpartition("$")[2] == STEPS]
-    steps = [_estimator(step) for one in listed for step in children(one)]
-    model = _estimator(found[0]) or from_tree(found[0].value)
-    if None in steps or hasattr(model, "between"):
+    [fit], holder = found, found[0].parent
+    steps = [
+        _estimator(step)
+        for one in children(fit)
+        if one.path.rpartition("$")[2] == STEPS
+        for step in children(one)
+    ]
+    model = _estimator(fit) or from_tree(fit.value)
+    # A fit at the end of a pipeline is nothing without the steps before it.
+    while holder:
+        if PIPELINE in getattr(holder.value, "classes", ()):
+            model = _estimator(holder)
+        holder = holder.parent
+    if model is None or None in steps or hasattr(model, "between"):
         raise ValueError(
             f"{options.fit} was changed in R or holds no estimator, so it cannot be applied."
         )
-    return StoredFit(model, steps)
+    return StoredFit(model, steps) if steps else _split(model, options)
+
+
+def _split(model: Any, options: Namespace) -> StoredFit:
+    """Return the FPCA of a model that may be a pipeline, and the steps before it."""
+    steps = _flattened(model)
+    for at, step in enumerate(steps):
+        if any(hasattr(step, name) for name in ("components", "decomposition_", "between_")):
+            return StoredFit(step, steps[:at])
+    raise ValueError(f"This needs a fitted FPCA, but {options.fit} holds {model!r}.")
+
+
+def _flattened(model: Any) -> list[Any]:
+    if hasattr(model, "named_steps"):
+        return [one for _, step in model.steps for one in _flattened(step)]
+    return [] if model is None or isinstance(model, str) else [model]
 
 
 def _estimator(entry: Entry) -> Any:

@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.pipeline import make_pipeline
 
 import fdabridge as fb
 from tests.cli.conftest import CURVES, GROWTH
@@ -119,6 +120,15 @@ def test_registration_is_stored_and_applied(run, no_figures):
     run("apply fit/fpca.rds peaks.csv -o new")
     assert_close(scores("new"), scores("fit"), 0.02)
     assert_close(fb.read_csv("new/warps.csv").coefs, fb.read_csv("fit/warps.csv").coefs, 0.02)
+
+
+def test_a_pipeline_is_applied_whole(run):
+    inner = make_pipeline(fb.Smoother(fb.BSpline((1, 18), 12), lam=50), fb.FPCA(2))
+    for pipeline in (inner, make_pipeline(inner[:1], "passthrough", inner[1:])):
+        expected = pipeline.fit_transform(GROWTH)
+        fb.write_rds("pipe.rds", pipeline)
+        run("apply pipe.rds work.RData --name heights -o new")
+        assert_close(scores("new"), expected)
 
 
 def test_a_fit_with_no_estimator(run):

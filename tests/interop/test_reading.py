@@ -157,7 +157,7 @@ UNCLEAR = {
             NOISE[0],
         ),
         "more than one way",
-        [(3, 4), (4, 3)],
+        [(4, 3), (3, 4)],
     ),
     "sorted by a response": (table("fat,V1,V2", np.sort(NOISE[0]), *NOISE[1:]), "more than", None),
     "days in words": ("day,2001,2002\nMon,1,2\nTue,3,5\n", "more than", [(2, 2), (2, 2)]),
