@@ -32,7 +32,8 @@ class FPCA(DecompositionEstimator):
     ----------
     n_components : int, float or None
         A count, a share of the variance between 0 and 1, or None for all that the curves have. When
-        leave-one-out chooses lambda, a share or None keeps no component that is only noise.
+        leave-one-out chooses lambda, a share or None keeps no component that is only noise, and it
+        warns if that leaves a share unreached.
     centering : bool
         Whether to take out the mean.
     lam : float, sequence, "loo" or dict

@@ -1,7 +1,10 @@
+from contextlib import nullcontext
+
 import numpy as np
 import pytest
 
 import fdabridge as fb
+from fdabridge.pca.dense.noise import signal_ranks
 from fdabridge.pca.dense.selection import default_lambdas
 from tests.oracles import assert_close, dense, rough_curves, textbook_fpca
 
@@ -113,20 +116,21 @@ def design(name, count=60, size=50):
 def test_the_count_is_that_of_the_signal(name, shape):
     data, truth, rank = design(name, *shape)
     fit = fb.fpca(data, lam="loo")
-    assert fit.n_components == fb.fpca(data, 0.9999, lam="loo").n_components == rank
+    with nullcontext() if name == "quiet" else pytest.warns(match="not the share of 0.9999"):
+        assert fit.n_components == fb.fpca(data, 0.9999, lam="loo").n_components == rank
     assert fit.lam == fit.search.best
     ours, plain = (f.inverse_transform() - truth for f in (fit, fb.fpca(data, rank)))
     assert np.mean(ours.norm() ** 2) < 1.01 * np.mean(plain.norm() ** 2)
 
 
 def test_the_criterion_is_that_of_the_formula():
-    data, _, _ = design("growing", 20, 16)
+    data, _, _ = design("growing", 20, 40)
     roots, centred = np.sqrt(data.space.weights), (data - data.mean()).coefs
     errors, expected = fb.loo_error(data, 1e-6, 8)[0], []
     components = fb.fpca(data, 8, lam=1e-6).components.coefs * roots
     for count, error in enumerate(errors, 1):
         hat = np.linalg.pinv(components[:count]) @ components[:count]
-        rest = centred * roots @ (np.eye(16) - hat)
+        rest = centred * roots @ (np.eye(40) - hat)
         expected.append(error * np.sum((rest / (1 - hat.diagonal())) ** 2) / np.sum(rest**2))
     fit = fb.fpca(data, lam=[1e-6])
     assert fit.search.errors[0] == pytest.approx(min(expected))
@@ -145,8 +149,100 @@ def test_many_components_do_not_flatten_the_leading_ones():
     data = fb.FunctionalData(values, np.arange(200))
     fit = fb.fpca(data, lam="loo")
     assert fit.n_components > 20
-    assert "capped" in fit.search.criterion
+    assert fit.lam <= fb.fpca(data, 3, lam="loo").lam
     np.testing.assert_allclose(fit.eigenvalues[:3], fb.fpca(data, 3).eigenvalues, rtol=0.1)
+
+
+def lost_share(fit, data):
+    """Return the share of the variance that the rebuilt curves lack."""
+    rests = fit.inverse_transform() - data, data - data.mean()
+    return np.divide(*(np.sum(rest.norm() ** 2) for rest in rests))
+
+
+def cosines(count, size, rank, noise=0.0):
+    rng, points = np.random.default_rng(1), np.linspace(0, 1, size)
+    functions = np.cos(np.pi * np.outer(np.arange(rank), points)) / np.arange(1, rank + 1)[:, None]
+    values = rng.normal(size=(count, rank)) @ functions + noise * rng.normal(size=(count, size))
+    return fb.FunctionalData(values, points)
+
+
+@pytest.mark.parametrize("name", ["narrow", "even narrow", "walk", "months", "rank 30", "fine"])
+def test_curves_that_show_no_noise_keep_their_variance(name):
+    rng = np.random.default_rng(2)
+    heat = fb.datasets.load_canadian_weather().temperature.coefs
+    values = {
+        "narrow": rng.normal(size=(100, 15)) * np.geomspace(1, 0.1, 15),
+        "even narrow": rng.normal(size=(100, 14)) @ np.linalg.qr(rng.normal(size=(15, 14)))[0].T,
+        "fine": rng.normal(size=(200, 50)) @ np.linalg.qr(rng.normal(size=(60, 50)))[0].T,
+        "walk": rng.normal(size=(100, 8)).cumsum(axis=1),
+        "months": heat[:, :360].reshape(35, 12, 30).mean(axis=2),
+        "rank 30": cosines(80, 100, 30).coefs,
+    }[name]
+    data = fb.FunctionalData(values, np.arange(values.shape[1]))
+    assert fb.fpca(data, lam="loo").n_components == fb.fpca(data).n_components
+    assert lost_share(fb.fpca(data, 0.99, lam="loo"), data) < 0.015
+
+
+@pytest.mark.parametrize(("size", "rank", "noise"), [(6, 2, 0.1), (25, 4, 0.3), (120, 30, 0.01)])
+def test_white_noise_is_dropped_on_a_coarse_grid_and_after_many_components(size, rank, noise):
+    assert fb.fpca(cosines(100, size, rank, noise), lam="loo").n_components == rank
+
+
+def test_narrow_features_that_stand_clear_of_the_noise_are_kept():
+    data = cosines(100, 100, 3, 0.05)
+    spikes = np.zeros(data.shape)
+    spikes[:, 5::10] = np.random.default_rng(0).normal(0, 0.4, (100, 10))
+    assert fb.fpca(data.with_coefs(data.coefs + spikes), lam="loo").n_components == 13
+
+
+def test_real_spectra_are_not_cut_at_an_early_minimum(shared_file):
+    spectra = fb.read_rdata(shared_file("gasoline.RData"))["gasoline"]["NIR"]
+    data = fb.FunctionalData(np.asarray(spectra), np.arange(401))
+    assert lost_share(fb.fpca(data, lam="loo"), data) < 1e-3
+
+
+def test_noise_is_flat_and_either_most_of_the_spectrum_or_behind_a_gap():
+    def ranks(sizes):
+        values = np.random.default_rng(0).normal(size=(2000, len(sizes))) * sizes
+        return signal_ranks(fb.FunctionalData(values, np.arange(len(sizes))), True, 99)
+
+    assert ranks([1.3] * 2 + [1] * 10) == (2, 2)
+    assert ranks([5] * 8 + [1] * 4) == (8, 8)
+    assert ranks([1.3] * 7 + [1] * 5) == (99, 99)
+    assert ranks([1] * 40 + [1e-12] * 5) == (40, 40)
+
+
+def test_curves_without_noise_are_hardly_smoothed():
+    data = cosines(80, 20, 12)
+    assert lost_share(fb.fpca(data, lam="loo"), data) < 1e-6
+
+
+def test_repeated_curves_do_not_pass_for_a_lack_of_noise():
+    data = cosines(40, 100, 3, 0.1)
+    assert signal_ranks(data[np.arange(50) % 40], True, 39).certain == 3
+
+
+def test_calling_most_of_the_variance_noise_is_reported():
+    noise = fb.FunctionalData(np.random.default_rng(0).normal(size=(60, 40)), np.arange(40))
+    with pytest.warns(match="the rest looks like noise"):
+        assert fb.fpca(noise, lam=[0]).n_components == 1
+
+
+def test_the_limits_of_white_noise():
+    values = np.random.default_rng(0).normal(size=(400, 100))
+    assert signal_ranks(fb.FunctionalData(values, np.arange(100)), True, 99) == (0, 0)
+    # The top of the noise is (1 + √(100/400))² = 2.25, so 7 is not four times above it.
+    values[:, 20::30] *= np.sqrt([30, 12, 7])
+    noisy = fb.FunctionalData(values + 50, np.arange(100))
+    assert signal_ranks(noisy, True, 99) == (2, 3)
+    assert signal_ranks(noisy, False, 99) == (3, 4)
+    both = fb.combine({"noisy": noisy, "small": cosines(400, 8, 1, 0.1) * 1e-6, "flat": noisy * 0})
+    assert signal_ranks(both, True, 99) == (2, 3)
+
+
+def test_a_share_of_noisy_curves_holds_without_the_penalty():
+    data, truth = cosines(100, 60, 10, 0.02), cosines(100, 60, 10)
+    assert fb.fpca(data, 0.95, lam=[1e-2]).n_components >= fb.fpca(truth, 0.95).n_components
 
 
 def test_noise_is_found_in_a_large_basis_but_not_assumed_in_a_small_one():

@@ -11,6 +11,7 @@ hⱼ is the mean leverage, which makes this generalised cross-validation.
 """
 
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,6 +24,7 @@ from fdabridge.data import FunctionalData
 from fdabridge.data.moments import Moments
 from fdabridge.pca.dense.direct import rounding_floor
 from fdabridge.pca.dense.downdate import Downdates, slacks, squared_errors
+from fdabridge.pca.dense.noise import SignalRanks, signal_ranks
 from fdabridge.pca.dense.problem import DenseProblem
 from fdabridge.pca.inputs import as_curves, identical_curves, require_enough
 from fdabridge.spaces.inner_product import metric_for
@@ -50,7 +52,7 @@ class LeaveOneOut:
         count, centering = len(data), problem.centering
         if count < 2 + centering:
             raise ValueError(f"Leaving one out needs at least {2 + centering} curves, not {count}.")
-        self.problem, self.space = problem, problem.components_sum
+        self.problem, self.space, self._data = problem, problem.components_sum, data
         require_enough(count - 1, self.space.size, problem.truncation, centering)
         rows = data.finite_array("leave-one-out").reshape(count, -1)
         mean = rows.mean(axis=0) * centering
@@ -83,6 +85,11 @@ class LeaveOneOut:
 
     def __len__(self) -> int:
         return len(self._scores)
+
+    @cached_property
+    def signal_ranks(self) -> SignalRanks:
+        """The fewest components that leave nothing but noise."""
+        return signal_ranks(self._data, self.problem.centering, len(self.root))
 
     def trials(self, lams: Sequence[Lambda], count: int) -> list[Trial]:
         """Return the errors with up to ``count`` components at each lambda."""

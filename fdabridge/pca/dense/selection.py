@@ -4,9 +4,14 @@ For a given count k, lambda minimises e(λ, 1) + … + e(λ, k). Otherwise lambd
 minimise the error with which a point of a curve is predicted, which `loo` defines. That error
 sees only the span of the components, which for many of them hardly depends on lambda. So lambda is
 at most the one that the first rule gives the leading components.
+
+A narrow feature cannot be predicted from other points either. So the count is at least the one that
+`noise` reads from the spectrum, and if that is the larger, lambda minimises e(λ, k).
 """
 
+import warnings
 from collections.abc import Callable, Mapping
+from math import isqrt
 from typing import Any
 
 import numpy as np
@@ -34,6 +39,13 @@ SCAN_COMPONENTS = 8
 # What is left in fewer basis functions than this cannot be told from signal.
 FEWEST_FOR_NOISE = 10
 LEADING_COMPONENTS = 3
+# The cost of leaving one out grows with the square of the count, so from this many components the
+# spectrum gives the count, and these first ones give lambda.
+MOST_TOGETHER = 24
+# Up to this many curves × directions × components², a later minimum is looked for all the same.
+LARGEST_TOGETHER = 30_000_000
+# Where no share is asked for, keeping less than this is worth a warning.
+LEAST_QUIET_SHARE = 0.5
 SWEEPS = 2
 
 
@@ -46,6 +58,7 @@ def choose_lambda(problem: DenseProblem, data: FunctionalData) -> tuple[DensePro
         if not (isinstance(problem.lam, Mapping) or isinstance(data.space, DirectSum)):
             path = _Path(curves, problem.lam, space.parts[0], penalties[0])
             count, search = path.choose()
+            _report_shortfall(problem, count, path.share)
             return problem.replace(lam=search.best, n_components=count), search
         # Variables have their own units of time, so each has its own lambda, chosen in turn.
         given = for_each_variable(problem.lam, space.names, "lam")
@@ -59,11 +72,27 @@ def choose_lambda(problem: DenseProblem, data: FunctionalData) -> tuple[DensePro
             path = _Path(curves, given[at], space.parts[at], penalties[at], lams, name)
             count, searches[name] = path.choose()
             lams[name] = searches[name].best
+    _report_shortfall(problem, count, path.share)
     return problem.replace(lam=lams, n_components=count), searches
+
+
+def _report_shortfall(problem: DenseProblem, count: int, share: float) -> None:
+    asked = problem.truncation.share
+    if not problem.truncation.number and share < (asked or LEAST_QUIET_SHARE):
+        short = f", not the share of {asked} that was asked for" if asked else ""
+        warnings.warn(
+            f"Leave-one-out kept {count} components with {share:.1%} of the variance{short}, as "
+            "the rest looks like noise. To keep more, give a count.",
+            stacklevel=5,
+        )
 
 
 def _summed(trial: Trial, count: int) -> float:
     return float(trial.errors[:count].sum())
+
+
+def _last(trial: Trial, count: int) -> float:
+    return float(trial.errors[count - 1])
 
 
 def _least_at_points(trial: Trial, count: int) -> float:
@@ -88,6 +117,8 @@ class _Path:
         self.trials: dict[int, Trial] = {}
         self.criterion: Callable[[Trial, int], float] = _summed
         self.largest = np.inf
+        #: The share of the variance in the components that were chosen.
+        self.share = 1.0
 
     def choose(self) -> tuple[int, LambdaSearch]:
         """Return the number of components, and the errors of the lambdas that were tried."""
@@ -97,19 +128,40 @@ class _Path:
         # Noise only adds to the components that a share needs.
         most = truncation.among(curves.spectrum[: curves.most], curves.spectrum.sum())
         self.largest = self._search(min(most, LEADING_COMPONENTS)).best
+        certain, above_white = curves.signal_ranks
+        count, search = self._together(most) if certain < min(most, MOST_TOGETHER) else (0, None)
+        if max(count, certain) >= MOST_TOGETHER:
+            certain = max(count, above_white)
+        if search is None or certain > count:
+            count, used = certain, min(certain, most, MOST_TOGETHER)
+            # Components that span the whole space rebuild every curve, whatever lambda is.
+            self.criterion = _last if used < curves.space.size else _summed
+            search = self._search(used)
+        values = self.trials[int(np.flatnonzero(self.lams == search.best)[0])].eigenvalues
+        # A penalty shrinks rough components' variance, so a share must hold without it too.
+        signal = curves.spectrum[:count]
+        plain = most if count >= most else truncation.among(signal, signal.sum())
+        kept = max(plain, truncation.among(values[:count], values.sum()))
+        self.share = float(values[:kept].sum() / values.sum())
+        if search.best == self.largest < self.lams.max():
+            search = search.replace(criterion=f"{search.criterion} (λ capped by the first PCs)")
+        return kept, search
+
+    def _together(self, most: int) -> tuple[int, LambdaSearch]:
+        """Return the count and lambda that best predict the points of a curve that is left out."""
+        curves = self.curves
+        affordable = isqrt(LARGEST_TOGETHER // (len(curves) * len(curves.root)))
+        limit = min(most, max(affordable, _beyond(MOST_TOGETHER)))
         self.criterion = _least_at_points
         count, reach = _pilot_count(curves), 0
-        while reach < min(most, _beyond(count)):
-            reach = min(most, max(SCAN_COMPONENTS, _beyond(count), 2 * reach))
+        while reach < min(limit, _beyond(count)):
+            reach = min(limit, max(SCAN_COMPONENTS, _beyond(count), 2 * reach))
             search = self._search(reach)
-            best = self.trials[self._best(reach)]
-            count = 1 + int(best.point_errors[:reach].argmin())
+            count = 1 + int(self.trials[self._best(reach)].point_errors[:reach].argmin())
             in_basis = not any(part.nodal for part in curves.space.parts)
             if in_basis and curves.space.size - count < FEWEST_FOR_NOISE:
                 count = most
-        if search.best == self.largest < self.lams.max():
-            search = search.replace(criterion=f"{search.criterion} (λ capped by the first PCs)")
-        return truncation.among(best.eigenvalues[:count], best.eigenvalues.sum()), search
+        return count, search
 
     def _lambda(self, position: int) -> Lambda:
         lam = float(self.lams[position])
