@@ -100,8 +100,11 @@ def deepest_first(data: FunctionalData, method: str, **options: Any) -> NDArray[
     levels = _levels(-depth(data, method, **options))
     if levels.max(initial=-1) == len(levels) - 1:
         return np.argsort(levels)
-    values = joint_values(data.direct_sum, data.array("depth").reshape(len(data), -1))
-    weights = point_weights(data.direct_sum)
+    space, rows = data.direct_sum, data.array("depth").reshape(len(data), -1)
+    if space is data.space:
+        # Combined variables have their own units, which must not break ties.
+        rows = space.join([own / (np.ptp(own, axis=0).max() or 1) for own in space.split(rows)])
+    values, weights = joint_values(space, rows), point_weights(space)
     tied = np.bincount(levels)[levels] > 1
     columns = np.array(values.T, order="C")
     columns.sort(axis=1)

@@ -17,6 +17,7 @@ from fdabridge.depths.sampling import (
     keeping_ties,
     l2_coordinates,
     point_weights,
+    standardised,
 )
 from fdabridge.interop.inputs import read_curves
 from fdabridge.spaces import DirectSum
@@ -41,7 +42,8 @@ def depth(
     Parameters
     ----------
     data : FunctionalData
-        Curves or images, of one variable or several.
+        Curves or images, of one variable or several. No depth depends on the units of variables
+        joined by `combine`: distances give each unit integrated variance, as `FPCA` does.
     method : str
         ``"modified_band"``: the mean share of the domain on which a pair of curves encloses the
         curve. ``"band"``: the share of pairs that enclose all of it. ``"fraiman_muniz"``: the mean
@@ -96,6 +98,8 @@ def depth(
     if reference is not None and not len(data):
         return np.empty(0)
 
+    if isinstance(sample.space, DirectSum) and method in ("modal", "random_projection"):
+        coefs = standardised(space, coefs, n)
     if method == "modal":
         return _modal(space, coefs, n, bandwidth)
     if method == "random_projection":

@@ -71,6 +71,17 @@ def l2_coordinates(space: DirectSum, rows: FloatArray) -> FloatArray:
     )
 
 
+def standardised(space: DirectSum, rows: FloatArray, n_reference: int) -> FloatArray:
+    """Return the rows with each variable of the reference curves at unit integrated variance."""
+    pieces = []
+    for part, own in zip(space.parts, space.split(rows), strict=True):
+        shifted = own - own[0]
+        centred = shifted[:n_reference] - shifted[:n_reference].mean(axis=0)
+        variance = np.vdot(part.apply_gram(centred), centred) / n_reference
+        pieces.append(shifted / (np.sqrt(variance) or 1.0))
+    return space.join(pieces)
+
+
 def keeping_ties(
     linear_map: Callable[[FloatArray], FloatArray], coefs: FloatArray, n_reference: int | None
 ) -> FloatArray:

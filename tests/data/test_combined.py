@@ -49,8 +49,10 @@ def test_a_3d_array_has_the_same_inner_products():
     both = fb.combine({"1": stacked.variable(0), "2": stacked.variable(1)})
     assert_close(both.inner(stacked), stacked.inner())
     assert_close(stacked.with_rows(stacked.rows).coefs, stacked.coefs)
-    for method in ("modified_band", "band", "modal"):
+    for method in ("modified_band", "band"):
         assert_close(fb.depth(both, method), fb.depth(stacked, method))
+    scaled = stacked.with_coefs(stacked.coefs * np.sqrt(fb.fpca(both).variable_weights))
+    assert_close(fb.depth(both, "modal"), fb.depth(scaled, "modal"))
     assert list(fb.outliers(both, factor=0.5)) == list(fb.outliers(stacked, factor=0.5))
 
 
