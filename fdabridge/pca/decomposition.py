@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import KW_ONLY, field
-from html import escape
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -15,6 +14,7 @@ from fdabridge._utils.records import Record
 from fdabridge.data import FunctionalData
 from fdabridge.pca.rotation import VARIMAX_POINTS, rotation_between, varimax_of_curves
 from fdabridge.pca.scoring import Projection, Scoring, solve_gram
+from fdabridge.pca.summary import as_html, as_text
 from fdabridge.smoothing.search import LambdaSearch
 
 if TYPE_CHECKING:
@@ -184,7 +184,7 @@ class Decomposition(Record):
 
         For a curve x, ``scores @ coefficients`` equals ∫(x − mean)β, summed over the variables in
         their own units. With ``centered`` false, it equals ∫xβ. For a sparse or mesh fit, x is the
-        fitted curve.
+        fitted curve. The integral is ``beta.inner(x - mean)``, under the fit's quadrature weights.
 
         Parameters
         ----------
@@ -359,13 +359,6 @@ class Decomposition(Record):
             table |= zip(headings, self.variable_shares.T, strict=True)
         return table
 
-    def _cells(self) -> list[list[str]]:
-        table = self._table()
-        return [["component", *table]] + [
-            [name, f"{value:.6g}", *(f"{share:.2%}" for share in shares)]
-            for name, value, *shares in zip(self.names, *table.values(), strict=True)
-        ]
-
     def summary(self) -> "pd.DataFrame":
         """Return a table of the components.
 
@@ -380,22 +373,10 @@ class Decomposition(Record):
         return pd.DataFrame(self._table(), pd.Index(self.names, name="component"))
 
     def __str__(self) -> str:
-        cells = self._cells()
-        first, *widths = (max(map(len, column)) + 3 for column in zip(*cells, strict=True))
-        return "\n".join(
-            name.ljust(first - 3) + "".join(map(str.rjust, rest, widths)) for name, *rest in cells
-        )
+        return as_text(self.names, self._table())
 
     def _repr_html_(self) -> str:
-        head, *body = ([escape(cell) for cell in row] for row in self._cells())
-        rows = [
-            f"<tr><th>{name}</th><td>{'</td><td>'.join(rest)}</td></tr>" for name, *rest in body
-        ]
-        return (
-            f"<table><caption>{escape(repr(self))}</caption>"
-            f"<thead><tr><th>{'</th><th>'.join(head)}</th></tr></thead>"
-            f"<tbody>{''.join(rows)}</tbody></table>"
-        )
+        return as_html(self.names, self._table(), repr(self))
 
     def __repr__(self) -> str:
         kind = "components" if self.rotation is None else "rotated components"
