@@ -4,6 +4,7 @@ import dataclasses
 from abc import ABC
 from collections.abc import Callable, Iterator, Mapping
 from functools import wraps
+from pickle import UnpicklingError
 from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, Self, TypeVar, dataclass_transform
 
 import numpy as np
@@ -11,19 +12,33 @@ import numpy as np
 Key = TypeVar("Key")
 Item = TypeVar("Item")
 
+_CHANGEABLE = (np.ndarray, list, tuple, dict)
 #: Every record class that has been imported, by the name under which it is stored.
 RECORDS: dict[str, type["Record"]] = {}
 
 
 def _refuse(self: Any, name: str, value: object = None) -> NoReturn:
     raise AttributeError(
-        f"A {type(self).__name__} is immutable, so {name} cannot be changed: {self._to_change}."
+        f"This {type(self).__name__} is immutable, so {name} cannot be changed: {self._to_change}."
     )
 
 
 def _restore(self: object, state: dict[str, Any]) -> None:
     """Copying and unpickling make arrays writable again, so lock them."""
-    vars(self).update({name: read_only(value) for name, value in state.items()})
+    own = vars(self)
+    own.update(state)
+    for name, value in state.items():
+        if isinstance(value, _CHANGEABLE):
+            own[name] = read_only(value)
+
+
+def _restore_sealed(self: object, state: dict[str, Any]) -> None:
+    if "_sealed" not in state:
+        raise UnpicklingError(
+            "fdabridge 0.1.0 made this pickle. Read an estimator with fdabridge.read_model(path); "
+            "load anything else with 0.1.0, and store it with write_rds."
+        )
+    _restore(self, state)
 
 
 def _sealing(init: Callable[..., None]) -> Callable[..., None]:
@@ -46,16 +61,17 @@ class Immutable(ABC):  # noqa: B024
     if not TYPE_CHECKING:
         # A type checker that saw __setattr__ would accept any attribute.
         __delattr__ = _refuse
-        __setstate__ = _restore
+        __setstate__ = _restore_sealed
 
         def __init_subclass__(cls):
             if "__init__" in vars(cls):
                 cls.__init__ = _sealing(cls.__init__)
 
         def __setattr__(self, name, value):
-            if "_sealed" in vars(self):
+            state = self.__dict__
+            if "_sealed" in state:
                 _refuse(self, name)
-            object.__setattr__(self, name, value)
+            state[name] = value
 
 
 @dataclass_transform(eq_default=False, frozen_default=True, field_specifiers=(dataclasses.field,))

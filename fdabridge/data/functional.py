@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Sequence
 from copy import copy as shallow_copy
 from functools import cached_property
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from fdabridge._utils.blocks import apply_matrix, first_row_where, is_lazy, map_rows
-from fdabridge._utils.checks import FloatArray, as_float_array, check_count
+from fdabridge._utils.checks import FloatArray, as_float_array, check_count, frozen
 from fdabridge._utils.records import Immutable
 from fdabridge.data.arithmetic import Arithmetic
 from fdabridge.data.bivariate import Bivariate
@@ -22,6 +22,7 @@ from fdabridge.spaces.operators import Derivative
 from fdabridge.spaces.penalties import penalty_terms
 
 SAME: Any = object()
+NO_NAMES = Names()
 
 
 class FunctionalData(Arithmetic, Immutable):
@@ -59,6 +60,14 @@ class FunctionalData(Arithmetic, Immutable):
         "use .with_coefs(coefs) or .replace(labels=..., names=...), which return new curves"
     )
 
+    #: A read-only NumPy array or memory map, or a Dask array.
+    coefs: Any
+    space: Space
+    #: Whether the points were given out of order, so that the columns have been sorted.
+    reordered: bool
+    labels: NDArray[Any] | None
+    names: Names
+
     def __init__(
         self,
         coefs: Any,
@@ -69,20 +78,18 @@ class FunctionalData(Arithmetic, Immutable):
         copy: bool = True,
     ) -> None:
         given = _as_space(space)
-        #: A read-only NumPy array or memory map, or a Dask array.
-        self.coefs, self.space = fit_to_space(as_coefs(coefs, copy), given)
-        #: Whether the points were given out of order, so that the columns have been sorted.
-        self.reordered = self.space is not given
-        self.labels = as_labels(labels, len(self.coefs))
-        self.names = names or Names()
-        if isinstance(self.space, DirectSum):
-            if self.coefs.ndim != 2 or self.space.interleaved:
+        coefs, space = fit_to_space(as_coefs(coefs, copy), given)
+        labels, names = as_labels(labels, len(coefs)), names or NO_NAMES
+        if type(space) is DirectSum:
+            if coefs.ndim != 2 or space.interleaved:
                 raise ValueError("Curves in a DirectSum have one run of coefficients a variable.")
-            self.names = self.names._replace(variables=self.space.names)
-        variables = self.names.variables
-        if variables is not None and len(variables) != self.n_variables:
+            names = names._replace(variables=space.names)
+        vars(self).update(
+            coefs=coefs, space=space, reordered=space is not given, labels=labels, names=names
+        )
+        if names.variables is not None and len(names.variables) != self.n_variables:
             raise ValueError(
-                f"There are {self.n_variables} variables, but the names are {variables}."
+                f"There are {self.n_variables} variables, but the names are {names.variables}."
             )
 
     @property
@@ -146,14 +153,24 @@ class FunctionalData(Arithmetic, Immutable):
 
         :meta private:
         """
-        names = self.names
+        labels, names = self.labels if labels is SAME else labels, self.names
+        alike = (space is None or space is self.space) and coefs.shape[1:] == self.coefs.shape[1:]
+        if alike and type(coefs) is np.ndarray and coefs.dtype == np.float64:
+            return self._sibling(frozen(coefs.view()), as_labels(labels, len(coefs)))
         if names.variables is not None and coefs.shape[2:] != self.shape[2:]:
             names = names._replace(variables=None, of_variables=None)
-        labels = self.labels if labels is SAME else labels
         made = FunctionalData(
             coefs, self.space if space is None else space, labels, names=names, copy=False
         )
         return made.after_sorting(self.reordered and made.space.matches(self.space))
+
+    def _sibling(self, coefs: Any, labels: NDArray[Any] | None) -> "FunctionalData":
+        """Return other curves of this space and shape, which need none of the checks again."""
+        made = object.__new__(FunctionalData)
+        state = vars(made)
+        state.update(vars(self), coefs=coefs, labels=labels)
+        state.pop("_index", None)
+        return made
 
     def after_sorting(self, reordered: bool) -> "FunctionalData":
         """Return these curves, marked if they come from ones whose points had to be sorted.
@@ -498,6 +515,9 @@ class FunctionalData(Arithmetic, Immutable):
         key = self._index(key)
         return self.adopt(self.coefs[key], labels=None if self.labels is None else self.labels[key])
 
+    def __setitem__(self, key: Any, value: Any) -> NoReturn:
+        raise TypeError(f"Curves are immutable: {self._to_change}.")
+
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         return np.array(self.array("conversion to a NumPy array"), dtype=dtype, copy=copy)
 
@@ -518,7 +538,7 @@ def _as_space(space: Space | ArrayLike) -> Space:
 def require_same_space(expected: FunctionalData, found: FunctionalData) -> None:
     """Refuse curves whose coefficients mean something other than the expected ones'."""
     require_same_order(expected, found)
-    if not expected.space.matches(found.space):
+    if expected.space is not found.space and not expected.space.matches(found.space):
         ours, theirs = repr(expected.space), repr(found.space)
         detail = " (their points or knots differ)" if ours == theirs else ""
         raise ValueError(
@@ -536,7 +556,10 @@ def require_same_order(expected: FunctionalData, found: FunctionalData) -> None:
     """Refuse the same variables in another order."""
     ours, theirs = expected.names.variables, found.names.variables
     if ours and theirs and ours != theirs and set(ours) == set(theirs):
-        raise ValueError(f"The variables are in another order: {theirs}, not {ours}.")
+        raise ValueError(
+            f"The variables are in another order: {theirs}, not {ours}. Put them in that order "
+            "where they are combined or stacked."
+        )
 
 
 def concatenate(samples: Sequence[FunctionalData]) -> FunctionalData:

@@ -1,6 +1,5 @@
 """Longitudinal data: each subject is seen at its own times."""
 
-import copy
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import Any
@@ -112,10 +111,9 @@ class IrregularData(Immutable):
         return ends
 
     def _changed(self, **attributes: object) -> "IrregularData":
-        changed = copy.copy(self)
-        vars(changed).pop("_index", None)
-        vars(changed).update({name: read_only(value) for name, value in attributes.items()})
-        vars(changed)["_sealed"] = True
+        changed, state = object.__new__(type(self)), vars(self) | attributes | {"_sealed": True}
+        state.pop("_index", None)
+        vars(changed).update({name: read_only(value) for name, value in state.items()})
         return changed
 
     def replace(

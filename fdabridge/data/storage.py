@@ -13,6 +13,8 @@ from fdabridge.spaces import Space
 
 def as_coefs(values: Any, copy: bool) -> Any:
     """Return a read-only or lazy array of real numbers."""
+    if type(values) is np.ndarray and values.dtype == np.float64 and values.flags.writeable:
+        return frozen(values.copy() if copy else values.view())
     if is_lazy(values):
         if not hasattr(values, "numblocks") or values.dtype.kind not in "fiub":
             raise ValueError("Lazy coefficients must be a Dask array of real numbers.")
@@ -52,5 +54,5 @@ def fit_to_space(coefs: Any, space: Space) -> tuple[Any, Space]:
             f"(curves, {space.size}, variables)."
             + (" Curves are rows here, not columns as in R's fd: transpose them." * transposed)
         )
-    coefs, space = space.arrange(coefs)
-    return coefs if is_lazy(coefs) else frozen(coefs), space
+    arranged, space = space.arrange(coefs)
+    return arranged if arranged is coefs or is_lazy(coefs) else frozen(arranged), space

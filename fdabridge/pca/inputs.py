@@ -25,6 +25,8 @@ class Truncation(NamedTuple):
         """Read the ``n_components`` of a user."""
         if n_components is None:
             return cls()
+        if type(n_components) is int and n_components > 0:
+            return cls(n_components)
         if isinstance(n_components, Real) and not isinstance(n_components, Integral):
             if n_components == 1:
                 raise ValueError("n_components=1.0 is unclear: give 1 for one, or None for all.")

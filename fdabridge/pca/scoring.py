@@ -16,6 +16,8 @@ from fdabridge.pca.scaling import weighted
 LARGEST_IMPLICIT_MEAN = 100.0
 # For so few components, a product with each beats one matrix product, which first packs the block.
 MOST_ONE_BY_ONE = 5
+# So few values are centred in less time than it takes to decide whether they need be.
+FEW_NUMBERS = 2**13
 # Loadings that went through R's integrals agree with ours to about this.
 _SAME_LOADINGS = 1e-7
 
@@ -147,22 +149,27 @@ def project(
     """Return scores, or with ``apart`` and several variables, each one's part of them."""
     count, space = len(loadings), data.direct_sum
     shape: tuple[int, ...] = (count,)
-    implicit = (np.abs(loadings) @ np.abs(centre)) ** 2 < LARGEST_IMPLICIT_MEAN**2 * variances
+    lazy = is_lazy(data.coefs)
+    few = not lazy and data.coefs.size <= FEW_NUMBERS
+    implicit = not few and bool(
+        ((np.abs(loadings) @ np.abs(centre)) ** 2 < LARGEST_IMPLICIT_MEAN**2 * variances).all()
+    )
     if apart and (data.n_variables > 1 or data.shape[2:]):
         shape += (data.n_variables,)
         each = np.zeros((*shape, space.size))
         for variable, own in enumerate(space.columns):
             each[:, variable, own] = loadings[:, own]
         loadings = each.reshape(-1, space.size)
-    before, after = (None, loadings @ centre) if implicit.all() else (centre, 0.0)
-    lazy = is_lazy(data.coefs)
-    one_by_one = len(loadings) <= MOST_ONE_BY_ONE
+    offsets = loadings @ centre if implicit else None
+    one_by_one = not few and len(loadings) <= MOST_ONE_BY_ONE
     columns = np.ascontiguousarray(loadings[:, :, None] if one_by_one else loadings.T)
 
     def score(block: FloatArray) -> FloatArray:
         rows = block.reshape(len(block), -1)
-        scores = (rows if before is None else rows - before) @ columns
-        scores = (scores[:, :, 0].T if one_by_one else scores) - after
+        scores = (rows if implicit else rows - centre) @ columns
+        scores = scores[:, :, 0].T if one_by_one else scores
+        if offsets is not None:
+            scores = scores - offsets
         if lazy and not np.isfinite(scores).all():
             raise ValueError("A curve holds NaN or infinity, and FPCA needs whole curves.")
         return scores.reshape(-1, *shape)

@@ -1,6 +1,7 @@
 """Linear differential operators, L = Dᵐ + Σⱼ βⱼ Dʲ for j < m."""
 
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -129,4 +130,10 @@ Derivative = int | DifferentialOperator
 
 def as_operator(deriv: Derivative) -> DifferentialOperator:
     """Let an order stand for that plain derivative."""
+    if type(deriv) is int:
+        return _derivative(deriv)
     return deriv if isinstance(deriv, DifferentialOperator) else DifferentialOperator(deriv)
+
+
+# Every penalised fit asks for its operator several times, and operators are immutable.
+_derivative = lru_cache(maxsize=8)(DifferentialOperator)

@@ -11,6 +11,8 @@ from collections.abc import Callable
 from contextlib import nullcontext
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from fdabridge._utils.blocks import is_lazy
 from fdabridge._utils.checks import FloatArray
 from fdabridge._utils.threads import single_threaded
@@ -113,7 +115,7 @@ def _first_to_solve(
     search: Any = None,
 ) -> DenseFit:
     truncation, size = problem.truncation, problem.components_sum.size
-    count = moments.count if moments else len(data or ())
+    count, whole = moments.count if moments else len(data or ()), _whole_spectrum(problem)
     require_enough(count, size, truncation, problem.centering)
     for name in names:
         if name == "lanczos" and truncation.keeps_all:
@@ -126,7 +128,7 @@ def _first_to_solve(
                 moments = summarise(data, form)
             assert moments is not None
             weights = problem.variable_weights(moments, data)
-            metric, whole = problem.metric(weights), _whole_spectrum(problem)
+            metric = problem.metric(weights)
             task = Eigenproblem(moments, metric, truncation, problem.centering, whole, data)
             if (eigen := solve(task)) is not None:
                 fit = _decomposition(problem, task, eigen, weights, search)
@@ -148,7 +150,8 @@ def _decomposition(
     spectrum = eigen.values / task.moments.count
     scores = parts = None
     if data is not None:
-        parts = project(data, mean * problem.centering, loadings, spectrum[:count], apart=True)
+        centre = mean if problem.centering else np.zeros_like(mean)
+        parts = project(data, centre, loadings, spectrum[:count], apart=True)
         scores, parts = (parts.sum(axis=2), parts) if parts.ndim == 3 else (parts, None)
     return Decomposition(
         template.with_rows(mean[None], labels=["mean"]),
