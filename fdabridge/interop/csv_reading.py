@@ -23,7 +23,7 @@ ENCODING = "utf-8-sig"
 _SAMPLE_LINES = 30
 # Before 3.1, pandas rounds the last digit wrongly unless it is asked not to.
 _OLD_PANDAS = tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1)
-_EXACT = {"float_precision": "round_trip"} if _OLD_PANDAS else {}
+_EXACT: Choice = {"float_precision": "round_trip"} if _OLD_PANDAS else {}
 
 
 def read_csv(
@@ -140,13 +140,15 @@ def _parse(
     first, ids = head[header][0], list(map(str, as_list(given.get("id"))))
     decimal = decimal or _decimal([cell.strip() for _, row in head for cell in row[:50]], sep)
     # 007 and NA are labels like any other.
-    labels = {
-        at: str
+    labels = [
+        at
         for at, name in enumerate(names)
         if name in ids
         or not (at or name[:1].isdigit())
         or (not re.search(r"\d", name) and names_curves(name))
-    }
+    ]
+    # In a wide table, pandas takes longer over a type for one column than over a converter.
+    option, text = ("converters", str) if (wide := len(names) > 50) else ("dtype", object)
 
     def refuse_ragged() -> None:
         for line, cells in rows():
@@ -162,14 +164,13 @@ def _parse(
             encoding=encoding,
             header=None,
             names=range(len(names)),
-            skiprows=[line - 1 for line in {*range(1, first), *skip}],
-            dtype=labels,
+            skiprows=[line - 1 for line in {*range(1, first), *skip}] if skip else first - 1,
             na_values={at: [""] if at in labels else MISSING for at in range(len(names))},
             keep_default_na=False,
             skipinitialspace=padded,
             skip_blank_lines=False,
             low_memory=False,
-            **_EXACT,
+            **_EXACT | {option: dict.fromkeys(labels, text)},
         )
     except pd.errors.ParserError:
         refuse_ragged()
@@ -178,9 +179,9 @@ def _parse(
     gaps = frame.iloc[:, -1].hasnans or len(head[header][1]) != len(names)
     if gaps:
         refuse_ragged()
-    numbers = np.arange(first, first + len(frame) + len(skip))
-    frame.index = numbers[~np.isin(numbers, list(skip))][: len(frame)]
-    for at in labels if gaps or dialect.skipinitialspace else ():
+    numbers = pd.RangeIndex(first, first + len(frame) + len(skip))
+    frame.index = numbers.difference(list(skip))[: len(frame)]
+    for at in labels if gaps or wide or dialect.skipinitialspace else ():
         bare = frame[at].str.strip()
         frame[at] = (bare if dialect.skipinitialspace else frame[at]).where(bare != "")
     frame = frame.dropna(how="all") if gaps else frame

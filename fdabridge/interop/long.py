@@ -84,7 +84,7 @@ def _sample(
     gaps = {column: _is_blank(column, *MISSING)[rows] for column in reading.time}
     times = [one for one in reading.time if not gaps[one].all()] or reading.time[:1]
     # A row with neither a point nor a value only says that its subject exists.
-    for column in times:
+    for column in (one for one in times if gaps[one].any()):
         _require(column, gaps[column] & ~np.isnan(values).all(axis=1), "point", rows)
     if (blank := gaps[times[0]]).any():
         rows = np.arange(len(table.frame))[rows][~blank]
