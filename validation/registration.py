@@ -51,7 +51,8 @@ def _criterion(result: Any, case: Any, samples: Iterator[_Sampled]) -> FloatArra
 
 def _points(result: Any) -> FloatArray:
     basis = result.yfd.space
-    return np.linspace(*basis.domain, max(201, 10 * basis.n_basis + 1))
+    start, end = basis.domain
+    return np.linspace(start, end, max(201, 10 * basis.n_basis + 1))
 
 
 def continuous_criterion(result: Any, case: Any) -> FloatArray:
@@ -102,7 +103,7 @@ def excess(ours: FloatArray, theirs: FloatArray) -> float:
 
 def _warp_error(result: Any, basis: Any, count: int) -> float:
     """Compare R's ``warpfd`` with our warps from R's ``Wfd``, fitted as R fits them."""
-    points = np.linspace(*basis.domain, count)
+    points = np.linspace(basis.domain[0], basis.domain[1], count)
     fitted = fb.smooth(fb.FunctionalData(result.warps(points), points), basis, 0).data
     return difference(fitted(points), result.warpfd(points))
 
@@ -112,8 +113,10 @@ def checks() -> Iterator[Check]:
     recording = fb.read_rds(RECORDING)
     for case in recording["continuous"]:
         theirs, par = case["result"], case["par"]
-        options = {"periodic": bool(case["periodic"]), "crit": int(case["crit"])}
-        ours = fb.compat.register_fd(theirs.y0fd, theirs.yfd, par, **options)
+        periodic, crit = bool(case["periodic"]), int(case["crit"])
+        ours: Any = fb.compat.register_fd(
+            theirs.y0fd, theirs.yfd, par, periodic=periodic, crit=crit
+        )
         reached = continuous_criterion(theirs, case)
         count, exact = len(_points(theirs)), exact_criterion(theirs, case)
         errors = {

@@ -36,6 +36,8 @@ PRIOR_CURVES = 10.0
 PLAINLY_PHASE = 0.5
 #: The elastic start is kept if it leaves this share of what no start leaves.
 CLEARLY_LESS = 0.8
+#: And a start without blur, if it leaves this share of what the others leave.
+SHARPER = 0.9
 
 
 class _Fit(NamedTuple):
@@ -60,6 +62,14 @@ def fit_mixed(sample: Sample, target: FloatArray | None) -> Aligner:
         fits_worse = np.mean(fit.variances / cautious.variances) > 1
         if fits_worse or fit.remaining > CLEARLY_LESS * cautious.remaining:
             fit = cautious
+    if start.blur:
+        # Narrow peaks under heavy noise never agree, and a blur runs them into each other.
+        start, paths, _ = choose_start(sample.tables, target, widest=0.0)
+        family = WarpFamily.of_cosines(start.size, sample.times)
+        sharp = _learn(sample, target, start, family, smooth_paths(paths, start.size, inverse=True))
+        aligns_better = sharp.remaining < min(PLAINLY_PHASE, SHARPER * fit.remaining)
+        if aligns_better and np.mean(sharp.variances / fit.variances) < 1:
+            fit = sharp
     doubtful = target is None and fit.remaining > PLAINLY_PHASE
     if doubtful and heights_suffice(fit.model, fit.modes, fit.variances, sample):
         return IdentityAligner()

@@ -67,8 +67,10 @@ class Choice(NamedTuple):
     agreed: bool
 
 
-def choose_start(tables: FloatArray, target: FloatArray | None) -> Choice:
-    """Return the finest resolution at which curves agree."""
+def choose_start(
+    tables: FloatArray, target: FloatArray | None, widest: float = WIDEST_BLUR
+) -> Choice:
+    """Return the finest resolution at which curves agree, or that of the widest blur."""
     blur = 0.0
     while True:
         blurred = _blurred(tables, blur)
@@ -85,6 +87,6 @@ def choose_start(tables: FloatArray, target: FloatArray | None) -> Choice:
         total, own = np.sum(aligned.sum(axis=0) ** 2), np.sum(aligned**2)
         wider = float(np.hypot(blur, feature_width(blurred)))
         agree = bool(total - own >= AGREEMENT * (len(aligned) - 1) * own)
-        if agree or wider > WIDEST_BLUR:
+        if agree or wider > widest:
             return Choice(ElasticStart(blur, cells), paths, agree and not blur)
         blur = wider

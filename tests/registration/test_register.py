@@ -42,6 +42,7 @@ def test_the_default_beats_the_best_peer(kind, clean, noisy):
     [
         Design("heartbeat", "broken line", 0.02, 15, 120),
         Design("cycles", "two groups", 0.1, 6),
+        Design("spectrum", "power", 0.3, 30, 150, seed=4),
         Design("heartbeat", "two groups", 0.06, 20, 150, correlation=0.6, seed=3),
         Design("ringing", "power", 0.06, 20, 45, uneven=True),
         Design("spectrum", "random walk", 0.06, 15, 150, correlation=0.6),
