@@ -4,9 +4,9 @@ import csv
 import os
 import re
 from collections.abc import Iterator
-from contextlib import closing
 from itertools import dropwhile, islice
 from pathlib import Path
+from statistics import mode
 from typing import Any
 
 import numpy as np
@@ -104,37 +104,42 @@ def parse(path: Path, encoding: str = ENCODING, header: bool | None = None, **gi
     return table
 
 
-def _parse(
-    path: Path, encoding: str, header: bool, sep: Any = None, decimal: Any = None, **given: Any
-) -> Table:
-    skip = set(map(int, as_list(given.pop("skip", None))))
+def _sniff(path: Path, encoding: str, marks: str) -> type[csv.Dialect]:
+    """Return the dialect of a line that is neither a title nor a footnote."""
     with path.open(encoding=encoding) as file:
         unquoted = re.sub(r'"[^"]*"', "x", "".join(islice(file, _SAMPLE_LINES)))
     if not (lines := list(filter(str.strip, unquoted.split("\n")))):
         raise ValueError("The file is empty.")
-    # The middle line is neither a title nor a footnote. Commas may be decimal, so they come late.
-    sniffer, marks = csv.Sniffer(), sep or "\t;|, "
+    sniffer = csv.Sniffer()
     sniffer.preferred = list(marks)
-    dialect = sniffer.sniff(re.sub("['\"]|[^\0-\x7f]", "", lines[len(lines) // 2]), marks)
-    sep = dialect.delimiter
-    padded = sep == " " or dialect.skipinitialspace
+    return sniffer.sniff(re.sub("['\"]", "", lines[len(lines) // 2]), marks)
+
+
+def _parse(
+    path: Path, encoding: str, header: bool, sep: Any = None, decimal: Any = None, **given: Any
+) -> Table:
+    skip = set(map(int, as_list(given.pop("skip", None))))
+    # Commas may be decimal marks, and spaces may be anywhere, so they come last.
+    dialect = _sniff(path, encoding, sep or "\t;|, ")
+    sep, padded = dialect.delimiter, dialect.skipinitialspace
 
     def rows() -> Iterator[tuple[int, list[str]]]:
         with path.open(encoding=encoding) as file:
             texts = (line.strip() + "\n" for line in file) if sep == " " else file
-            cells = enumerate(csv.reader(texts, delimiter=sep, skipinitialspace=padded), 1)
-            yield from (row for row in cells if "".join(row[1]).strip() and row[0] not in skip)
+            cells = csv.reader(texts, delimiter=sep, skipinitialspace=padded or sep == " ")
+            yield from (
+                r for r in enumerate(cells, 1) if "".join(r[1]).strip() and r[0] not in skip
+            )
 
-    with closing(rows()) as source:  # type: ignore[type-var]
-        head = list(islice(source, _SAMPLE_LINES))
+    head = list(islice(rows(), _SAMPLE_LINES))
     # A title is shorter than the table, or fills only its first cell.
-    width = len(head[len(head) // 2][1]) if head else 0
+    width = mode([len(cells) for _, cells in reversed(head)] or [0])
     head = list(dropwhile(lambda row: len(row[1]) < width - 1 or not any(row[1][1:]), head))
     if len(head) <= header:
         raise ValueError("The file has no rows of values. If it has, give sep= or header=.")
     # R's write.table gives the row names no header.
     names = [""] * (len(head[0][1]) == width - 1) + head[0][1]
-    spaced = dialect.skipinitialspace or all(name.endswith(" ") for name in names[:-1])
+    spaced = padded or all(name.endswith(" ") for name in names[:-1])
     names = [unguarded(name.strip() if spaced else name) for name in names]
     names = names if header else [f"V{at + 1}" for at in range(len(names))]
     first, ids = head[header][0], list(map(str, as_list(given.get("id"))))
@@ -147,8 +152,11 @@ def _parse(
         or not (at or name[:1].isdigit())
         or (not re.search(r"\d", name) and names_curves(name))
     ]
-    # In a wide table, pandas takes longer over a type for one column than over a converter.
-    option, text = ("converters", str) if (wide := len(names) > 50) else ("dtype", object)
+    missing = {at: [""] if at in labels else MISSING for at in range(len(names))}
+    types: Choice = {"dtype": dict.fromkeys(labels, object), "na_values": missing}
+    if wide := len(names) > 50:
+        # Options for each column are slow. A leading space hides the labels from pandas instead.
+        types = {"converters": dict.fromkeys(labels, " ".__add__), "na_values": MISSING}
 
     def refuse_ragged() -> None:
         for line, cells in rows():
@@ -165,12 +173,11 @@ def _parse(
             header=None,
             names=range(len(names)),
             skiprows=[line - 1 for line in {*range(1, first), *skip}] if skip else first - 1,
-            na_values={at: [""] if at in labels else MISSING for at in range(len(names))},
             keep_default_na=False,
             skipinitialspace=padded,
             skip_blank_lines=False,
             low_memory=False,
-            **_EXACT | {option: dict.fromkeys(labels, text)},
+            **types | _EXACT,
         )
     except pd.errors.ParserError:
         refuse_ragged()
@@ -181,9 +188,9 @@ def _parse(
         refuse_ragged()
     numbers = pd.RangeIndex(first, first + len(frame) + len(skip))
     frame.index = numbers.difference(list(skip))[: len(frame)]
-    for at in labels if gaps or wide or dialect.skipinitialspace else ():
+    for at in labels if gaps or wide or padded else ():
         bare = frame[at].str.strip()
-        frame[at] = (bare if dialect.skipinitialspace else frame[at]).where(bare != "")
+        frame[at] = (bare if padded else frame[at].str[wide:]).where(bare != "")
     frame = frame.dropna(how="all") if gaps else frame
     if empty := [at for at, name in enumerate(names) if not name and frame[at].isna().all()]:
         frame = frame.drop(columns=empty)
@@ -192,9 +199,7 @@ def _parse(
 
 
 def _decimal(cells: list[str], sep: str) -> str:
-    commas = [
-        cell for cell in cells if "," in cell and re.fullmatch(r"[-+−\d.\s]+,[-+eE\d]+", cell)
-    ]
+    commas = [x for x in cells if "," in x and re.fullmatch(r"[-+−\d.\s]+,[-+eE\d]+", x)]
     if not commas or (sep != ";" and any(re.fullmatch(r"[-+\d,]*\.\d+", cell) for cell in cells)):
         return "."
     if sep != ";" and None not in map(read_number, commas):

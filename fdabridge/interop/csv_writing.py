@@ -10,11 +10,12 @@ import numpy as np
 import pandas as pd
 
 from fdabridge._utils.atomic import atomic_path
-from fdabridge._utils.frames import as_pandas
+from fdabridge._utils.frames import as_pandas, is_table
 from fdabridge.data import FunctionalData
 from fdabridge.interop.csv_reading import parse
 from fdabridge.interop.export import Sample, is_combined, to_pandas
 from fdabridge.interop.frames import build
+from fdabridge.interop.inputs import read_curves
 from fdabridge.interop.layout import choose_reading
 from fdabridge.interop.points import read_number
 from fdabridge.interop.table import FORMULA
@@ -64,7 +65,7 @@ def write_csv(
     """
     if sep == decimal:
         raise ValueError('The separator cannot be the decimal mark. With decimal=",", use sep=";".')
-    obj = as_pandas(obj)
+    obj = as_pandas(obj) if is_table(obj) else read_curves(obj)
     roles: list[str] = []
     if isinstance(obj, Sample):
         table, roles = _curves(obj, layout, points)

@@ -89,7 +89,7 @@ def to_pandas(obj: Any, layout: str | None = None, *, points: Any = None) -> pd.
 
 def _scores(fit: Any) -> pd.DataFrame:
     if not hasattr(fit, "components"):
-        raise ValueError(f"This needs curves, a fitted FPCA or a Decomposition, not {fit!r}.")
+        raise ValueError(f"This needs curves or a fitted FPCA, not this {type(fit).__name__}.")
     if not isinstance(fit.scores, np.ndarray):
         raise ValueError("This fit holds no scores in memory. Use its transform.")
     index = _labels(fit.labels, len(fit.scores), fit.mean.names.sample)

@@ -44,7 +44,12 @@ def choose_reading(table: Table, samples_are_rows: bool = False) -> Reading:
         if searched and (reading := long_reading(table)):
             return reading
         long, likely = long_choices(table) if searched else ([], False)
-        layout = layout or ("rows" if samples_are_rows else "columns" if options.time else None)
+        first = _leading(table)
+        # A first column of 10, 20, 30, 40 holds ids or points, and no values.
+        if serial := first in series and not across.points and _is_serial(first):
+            wide[0]["id"] = first.key
+        in_rows = samples_are_rows and not serial
+        layout = layout or ("rows" if in_rows else "columns" if options.time else None)
         if likely or layout is None:
             wide = wide if across.points else [] if likely else wide[::-1]
             raise UnclearTable(
@@ -155,9 +160,12 @@ def _rows(table: Table, stubs: list[Column], series: list[Column]) -> Reading:
 
 
 def _may_label(column: Column) -> bool:
-    side = column.side
-    serial = side.whole and len(column.cells) > 3 and is_monotonic(column.labels)
-    return serial or not column.is_numeric or is_unnamed(side.name) or side.vetoed or side.named
+    named = is_unnamed(column.name) or column.side.vetoed or column.side.named
+    return named or not column.is_numeric or _is_serial(column)
+
+
+def _is_serial(column: Column) -> bool:
+    return len(column.cells) > 3 and is_monotonic(column.labels) and column.side.whole
 
 
 def _columns(table: Table) -> Reading:

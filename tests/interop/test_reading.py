@@ -326,6 +326,19 @@ def test_an_estimator_does_not_take_visits_for_curves_of_three_points(columns):
     assert (len(found[0]), found[0].names.argument) == (3, columns[1])
 
 
+def test_an_estimator_does_not_take_a_serial_column_for_values():
+    frame = pd.DataFrame({"Maus": [10, 20, 30, 40], "pre": NOISE[0, :4], "post": NOISE[1, :4]})
+    found = advised(lambda: fb.FPCA().fit(frame), "more than one way", frame=frame)
+    assert (found[0].shape, found[-1].shape) == ((2, 4), (4, 2))
+
+
+@pytest.mark.parametrize("at", range(5))
+def test_the_row_that_is_too_long_is_named(read, at):
+    rows = [f"s{row},1,{row}" + ",9" * (row == at) for row in range(5)]
+    [data] = advised(lambda: read("\n".join(["id,1,2", *rows])), f"Line {at + 2} has 4 cells")
+    assert list(data.coefs[:, 1]) == [row for row in range(5) if row != at]
+
+
 def test_labels_that_are_all_digits_keep_their_zeros(read):
     assert list(read("id,1,2\n007,1,2\n010,3,4\n").labels) == ["007", "010"]
 
