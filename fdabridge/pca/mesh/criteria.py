@@ -76,8 +76,8 @@ class Chooser:
         rows = self.subjects.rows
         # A weak component shows only when smoothed, so it starts from the last one's lambda.
         lam = self._last_lam or float(np.median(lams))
-        # The scores hardly depend on lambda, so one revision settles them.
-        for _ in range(2):
+        # The first needs one revision. Revising a weak one lets it drift to the free constants.
+        for _ in range(1 if self._last_lam else 2):
             signal = leading_scores(rows, self.smoother, lam, tolerance=1e-8) @ rows
             search = LambdaSearch(lams, self.smoother.risks(signal, lams), CRITERIA["auto"])
             lam = self._last_lam = search.best
