@@ -1,6 +1,6 @@
 """h(t) = ∫₀ᵗ exp W and exp W, for many curves W: their values, and their derivatives in W.
 
-Monotone curves and warps are both made of h. The integral starts where W's domain does.
+Monotone curves are made of h. The integral starts where W's domain does.
 """
 
 from collections.abc import Callable

@@ -150,5 +150,5 @@ def require_certain(
             f"there has a standard error of {variances[worst] ** 0.5:.3g}, while the sample's own "
             f"spread is {limit**0.5:.3g}.{others} SparseFPCA fills such gaps from the other "
             "curves. Or cut the curves to the part that all cover, with .restrict((start, end)), "
-            "or accept invented values with fill_long_gaps=True."
+            "or accept invented values with smooth(..., fill_long_gaps=True)."
         )
