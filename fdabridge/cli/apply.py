@@ -77,7 +77,10 @@ def _in_space_of(fit: Any, data: Any, options: Namespace) -> Any:
     if isinstance(own, fb.Basis):
         return data.to(space)
     if not isinstance(space, fb.Basis):
-        return data
+        raise ValueError(
+            f"The fit is of whole curves on {space!r}, and these are {data!r}. To score curves at "
+            "any points, fit again with --sparse or --basis."
+        )
     if options.smooth is None:
         raise UnclearTable(
             f"The fit is of curves in {space!r}, and does not say how they were smoothed. Give "

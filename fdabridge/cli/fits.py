@@ -6,13 +6,14 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 import fdabridge as fb
-from fdabridge.cli.paths import Entry, children, find, holdings, walk
+from fdabridge.cli.paths import Entry, find, holdings, walk
 from fdabridge.r.files import read_tree
 from fdabridge.r.mapping import from_tree, to_tree
-from fdabridge.r.mapping.state import State
+from fdabridge.r.mapping.state import State, with_state
+from fdabridge.r.storage.classes import build_pipeline
 from fdabridge.r.tree import Vector, character, describe
 
-#: The element, beside R's own, that holds the smoothing and the registration.
+#: The element, beside R's own, that names the smoothing and the registration.
 STEPS = "preparation"
 PIPELINE = "fdabridge.Pipeline"
 
@@ -24,14 +25,17 @@ class StoredFit(NamedTuple):
     steps: Sequence[Any] = ()
 
     def r_tree(self) -> Vector:
-        """Return the model as R sees it, with one more element if there are steps."""
+        """Return the model as R sees it. If there are steps, its estimator is a pipeline."""
         tree = to_tree(self.model)
         assert isinstance(tree, Vector)
-        if not self.steps:
+        state = State.of(tree)
+        if not (self.steps and state):
             return tree
-        steps = Vector("list", list(map(to_tree, self.steps)))
+        steps = character([type(step).__name__ for step in self.steps])
         names = character([*(tree.names or ()), STEPS])
-        return Vector("list", [*tree.values, steps], tree.attributes | {"names": names})
+        view = Vector("list", [*tree.values, steps], tree.attributes | {"names": names})
+        pipeline = build_pipeline((type(s).__name__.lower(), s) for s in (*self.steps, self.model))
+        return with_state(view, state.result(), pipeline)
 
 
 def is_fit(entry: Entry) -> bool:
@@ -59,23 +63,19 @@ def read_fit(options: Namespace) -> StoredFit:
             "the fit first, such as the fpca.rds that fdabridge fpca writes, and then the curves."
         )
     [fit], holder = found, found[0].parent
-    steps = [
-        _estimator(step)
-        for one in children(fit)
-        if one.path.rpartition("$")[2] == STEPS
-        for step in children(one)
-    ]
-    model = _estimator(fit) or from_tree(fit.value)
+    # A fit that was edited in R has lost its steps, and must not score without them.
+    prepared = STEPS in (getattr(fit.value, "names", None) or ())
+    model = _estimator(fit) or (None if prepared else from_tree(fit.value))
     # A fit at the end of a pipeline is nothing without the steps before it.
     while holder:
         if PIPELINE in getattr(holder.value, "classes", ()):
             model = _estimator(holder)
         holder = holder.parent
-    if model is None or None in steps or hasattr(model, "between"):
+    if model is None or hasattr(model, "between"):
         raise ValueError(
             f"{options.fit} was changed in R or holds no estimator, so it cannot be applied."
         )
-    return StoredFit(model, steps) if steps else _split(model, options)
+    return _split(model, options)
 
 
 def _split(model: Any, options: Namespace) -> StoredFit:

@@ -82,6 +82,6 @@ def orientation(across: Side, down: Side) -> str | None:
         return "columns" if sure else None
     if down.kind > Kind.NUMBERING or across.vetoed or is_cycle_of(down, across):
         return None
-    labelled = bool(down.affix or not down.points) and (len(down.labels) or not across.affix)
+    labelled = bool(down.affix or not down.points) and (len(down.labels) > 0 or not across.affix)
     sure = across.kind > Kind.NUMBERING or down.vetoed or (across.counts and labelled)
     return "rows" if sure and across.points else None

@@ -8,6 +8,8 @@ import pytest
 from sklearn.pipeline import make_pipeline
 
 import fdabridge as fb
+from fdabridge.r.files import read_tree
+from fdabridge.r.tree import numeric
 from tests.cli.conftest import CURVES, GROWTH
 from tests.oracles import assert_close
 
@@ -104,6 +106,9 @@ def test_several_curves_a_subject(run, no_figures):
     run("apply fit/fpca.rds days.csv --groups who --visits day -o new")
     assert_close(scores("new"), scores("fit"))
     assert "--groups" in run("apply fit/fpca.rds days.csv", status=2)
+    run("fpca days.csv --groups who --visits day -k 1,1 --n-basis 8 -o smooth")
+    run("apply smooth/fpca.rds days.csv --groups who --visits day -o again")
+    assert_close(scores("again"), scores("smooth"))
     run("fpca days.RData --groups who -k 1,1 -o plain")
     assert_close(scores("plain"), model.fit_transform(data, groups=who), 1e-6)
 
@@ -119,7 +124,22 @@ def test_registration_is_stored_and_applied(run, no_figures):
     assert Path("fit/registration.png").read_bytes().startswith(b"\x89PNG")
     run("apply fit/fpca.rds peaks.csv -o new")
     assert_close(scores("new"), scores("fit"), 0.02)
+    assert_close(fb.read_model("fit/fpca.rds").transform(data), scores("new"))
+    assert_close(fb.read_rds("fit/fpca.rds").scores, scores("fit"))
+    tree = read_tree("fit/fpca.rds")[0]
+    assert "pca.fd" in tree.classes
+    tree.values[tree.names.index("scores")] = numeric(-scores("fit"))
+    fb.write_rds("edited.rds", tree)
+    assert "changed in R" in run("apply edited.rds peaks.csv", status=2)
     assert_close(fb.read_csv("new/warps.csv").coefs, fb.read_csv("fit/warps.csv").coefs, 0.02)
+
+
+def test_curves_at_other_points_are_refused_with_options_that_exist(run, no_figures):
+    fb.write_csv("new.csv", GROWTH[:3].to(np.linspace(1, 18, 9)))
+    run("fpca work.RData --name heights -o fit")
+    assert "fit again with --sparse or --basis" in run("apply fit/fpca.rds new.csv", status=2)
+    run("fpca work.RData --name heights --basis bspline -o fit")
+    assert "Wrote" in run("apply fit/fpca.rds new.csv")
 
 
 def test_a_pipeline_is_applied_whole(run):
