@@ -111,3 +111,18 @@ def test_bad_options_are_refused(fit):
         fit.trajectories(level="visit")
     with pytest.raises(ValueError, match="none were given"):
         fit.trajectories(groups=SAMPLE.groups)
+
+
+@pytest.mark.parametrize("noise", [0.03, 0.3])
+@pytest.mark.parametrize("seed", range(3))
+def test_levels_that_have_the_same_shapes(seed, noise):
+    rng, groups = np.random.default_rng(seed), np.repeat(np.arange(40), 3)
+    scores = (rng.normal(size=(40, 2))[groups] + rng.normal(size=(120, 2))) * [2, 1]
+    curves = scores @ np.sin(np.pi * np.outer([1, 2], T))
+    data = fb.FunctionalData(curves + rng.normal(0, noise, curves.shape), T)
+    fit = fb.MultilevelFPCA().fit(data, groups=groups)
+    # In a balanced design, maximum likelihood agrees with the analysis of variance.
+    within = curves.reshape(40, 3, -1).var(axis=1, ddof=1).mean()
+    expected = 1 - within / curves.var(axis=0).mean()
+    assert fit.intraclass_correlation_ == pytest.approx(expected, abs=0.03)
+    assert (fit.between_.n_components, fit.within_.n_components) == (2, 2)

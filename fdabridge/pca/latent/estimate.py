@@ -8,7 +8,7 @@ coordinates, V their prior variances and H their information, it is
 where c ≥ 1 discounts the likelihood of curves whose tails are heavier than Gaussian.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from math import lgamma, log, pi
 
@@ -24,9 +24,6 @@ from fdabridge.pca.latent.problem import Problem, State
 TEMPER_STEP = 1.28
 # The log prior odds of one more factor: real curves have no last one, and a weak one does no harm.
 FACTOR_ODDS = 4.0
-# The scores' moments are moved into the functions until less than this log-likelihood is gained.
-SETTLED_MOMENTS = 0.03
-MOST_EXPANSIONS = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,33 +100,3 @@ def ridged_likelihood(problem: Problem, state: State, posterior: Posterior) -> f
     """Return the log-likelihood, less the dropout ridge."""
     ridge = np.vdot(state.coordinates @ problem.ridge, state.coordinates)
     return posterior.log_likelihood - float(ridge) / 2
-
-
-def free_scores(estimate: Estimate) -> Estimate:
-    """Give the scores the mean and covariance that maximise the likelihood, with no prior.
-
-    The prior is about the functions' shapes, but it also shrinks their size, by about their degrees
-    of freedom over the number of curves. These are the steps of parameter-expanded EM that move the
-    scores' moments into the functions. On whole, noiseless curves, one gives the dense FPCA.
-    """
-    problem, state, posterior = estimate.problem, estimate.state, estimate.posterior
-    columns, subjects = state.columns, problem.statistics.subjects
-    for _ in range(MOST_EXPANSIONS):
-        own, coordinates = columns.of_curves, state.coordinates.copy()
-        spread = posterior.covariance_sums.sum(axis=0)[columns.between :, columns.between :]
-        levels = [(own, posterior.weights[:, own], spread)]
-        if subjects is not None and columns.between:
-            spread = np.tensordot(subjects.counts, posterior.between_covariance, 1)
-            levels.append((columns.of_subjects, posterior.between_scores, spread))
-        for place, scores, spread in levels:
-            centre = scores.mean(axis=0)
-            values, vectors = np.linalg.eigh(
-                ((scores - centre).T @ (scores - centre) + spread) / len(scores)
-            )
-            coordinates[0] += centre @ coordinates[place]
-            coordinates[place] = vectors * np.sqrt(values) @ vectors.T @ coordinates[place]
-        state = state._replace(coordinates=coordinates)
-        before, posterior = posterior.log_likelihood, problem.posterior(state)
-        if posterior.log_likelihood - before < SETTLED_MOMENTS:
-            break
-    return replace(estimate, state=state, posterior=posterior)

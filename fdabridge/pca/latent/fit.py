@@ -13,7 +13,7 @@ from fdabridge.pca.decomposition import Decomposition
 from fdabridge.pca.inputs import Truncation
 from fdabridge.pca.latent import bands
 from fdabridge.pca.latent.ascent import climb
-from fdabridge.pca.latent.estimate import Estimate, free_scores
+from fdabridge.pca.latent.estimate import Estimate
 from fdabridge.pca.latent.inputs import (
     Measurements,
     Sample,
@@ -27,6 +27,7 @@ from fdabridge.pca.latent.inputs import (
     without_copies,
 )
 from fdabridge.pca.latent.model import LatentModel, Noise, SmoothnessPrior
+from fdabridge.pca.latent.moments import free_scores, split_levels
 from fdabridge.pca.latent.observations import Observations
 from fdabridge.pca.latent.posterior import Columns
 from fdabridge.pca.latent.principal import Principal, variable_weights
@@ -135,6 +136,8 @@ def choose_model(
         variables, levels, scales = zip(*prepared, strict=True)
         search = Search(Problem(variables, groups, covariates), asked, max_iter)
         estimate = free_scores(search.run())
+        if groups is not None:
+            estimate = split_levels(estimate, asked["between"])
     variables = estimate.problem.variables
     bases = [
         one.basis.with_clock(time_axis(own)[1])

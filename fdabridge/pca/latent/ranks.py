@@ -11,7 +11,7 @@ import numpy as np
 from fdabridge._utils.checks import FloatArray
 from fdabridge.pca.latent.estimate import Estimate
 from fdabridge.pca.latent.information import curve_precision
-from fdabridge.pca.latent.problem import State
+from fdabridge.pca.latent.problem import Problem, State
 
 Level = Literal["between", "within"]
 #: The place of each level among `Columns.kinds`.
@@ -54,6 +54,15 @@ def extended(state: State, level: Level, present: Factors, missing: Factors, cou
     priors[KINDS[level]] = missing.prior
     factors = np.vstack([present.coordinates, missing.coordinates[:count]])
     return with_factors(state._replace(priors=priors), level, factors)
+
+
+def greatest_rank(problem: Problem, level: Level) -> int:
+    """Return the rank beyond which the curves, or the times, could not identify the model."""
+    curves = np.count_nonzero(problem.statistics.counts.any(axis=1))
+    subjects = 0 if problem.groups is None else int(problem.groups.max()) + 1
+    units = subjects - 1 if level == "between" else curves - max(subjects, 1)
+    times = sum(min(one.basis.size, one.distinct_times) for one in problem.variables)
+    return min(int(units), times)
 
 
 def _costs(spectrum: FloatArray, reliabilities: FloatArray) -> FloatArray:
@@ -135,10 +144,11 @@ def present_factors(estimate: Estimate, level: Level) -> Factors:
     return Factors(factors, merits, _sizes(estimate, factors, 0), prior)
 
 
-def shared_factor(estimate: Estimate) -> State | None:
+def shared_factor(estimate: Estimate, least_z: float = 2.0) -> State | None:
     """Move part of a factor from the curves to the subjects, if their curves' scores correlate.
 
-    The residuals cannot show such a factor, since the curves' own scores have taken it up.
+    The residuals cannot show such a factor, since the curves' own scores have taken it up. The
+    correlation must be ``least_z`` standard errors.
     """
     state, subjects = estimate.state, estimate.problem.statistics.subjects
     if subjects is None:
@@ -150,7 +160,7 @@ def shared_factor(estimate: Estimate) -> State | None:
     scores = scores / np.sqrt(np.maximum(np.mean(scores**2), 1e-12))
     sums, pairs = subjects.members @ scores, sizes @ (sizes - 1)
     correlations, vectors = np.linalg.eigh((sums.T @ sums - scores.T @ scores) / pairs)
-    if correlations[-1] * np.sqrt(pairs / 2) < 2:
+    if correlations[-1] * np.sqrt(pairs / 2) < least_z:
         return None
     share, own = min(correlations[-1], 0.9), state.coordinates[state.columns.of_curves]
     factor = vectors[:, -1] @ own

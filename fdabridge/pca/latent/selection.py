@@ -22,6 +22,7 @@ from fdabridge.pca.latent.ranks import (
     NEGLIGIBLE,
     Level,
     extended,
+    greatest_rank,
     missing_factors,
     present_factors,
     shared_factor,
@@ -176,13 +177,7 @@ class Search:
         return state
 
     def _most(self, level: Level) -> int:
-        """Return the rank beyond which the curves, or the times, could not identify the model."""
-        problem = self.best.problem
-        curves = np.count_nonzero(problem.statistics.counts.any(axis=1))
-        subjects = 0 if problem.groups is None else int(problem.groups.max()) + 1
-        units = subjects - 1 if level == "between" else curves - max(subjects, 1)
-        times = sum(min(one.basis.size, one.distinct_times) for one in problem.variables)
-        return min(int(units), times)
+        return greatest_rank(self.best.problem, level)
 
     def _add_evident_factors(self) -> bool:
         added = False
