@@ -59,10 +59,11 @@ def estimator(options: Namespace, study: Study) -> Any:
             penalty=penalty(options, study.data.space),
             scale=scale,
         )
-    if options.lam or options.no_centering:
+    smoothed = isinstance(getattr(study.data, "space", None), fb.Basis)
+    if options.lam or options.no_centering or (smoothed and (options.basis or options.n_basis)):
         raise ValueError(
             "The FPCA of visits, gaps or repeated curves centres, and chooses its own smoothing: "
-            "drop --lam and --no-centering."
+            "drop --lam, --no-centering, --basis and --n-basis."
         )
     if study.groups is None:
         return fb.SparseFPCA(count, scale=scale)

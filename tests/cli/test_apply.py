@@ -106,9 +106,7 @@ def test_several_curves_a_subject(run, no_figures):
     run("apply fit/fpca.rds days.csv --groups who --visits day -o new")
     assert_close(scores("new"), scores("fit"))
     assert "--groups" in run("apply fit/fpca.rds days.csv", status=2)
-    run("fpca days.csv --groups who --visits day -k 1,1 --n-basis 8 -o smooth")
-    run("apply smooth/fpca.rds days.csv --groups who --visits day -o again")
-    assert_close(scores("again"), scores("smooth"))
+    assert "--basis and --n-basis" in run("fpca days.RData --groups who --n-basis 8", status=2)
     run("fpca days.RData --groups who -k 1,1 -o plain")
     assert_close(scores("plain"), model.fit_transform(data, groups=who), 1e-6)
 

@@ -51,7 +51,7 @@ def test_fpca_writes_everything(run, tmp_path):
     assert_close(fb.read_rds("out/fpca.rds").transform(CURVES), expected.scores)
     mean = fb.read_csv("out/mean.csv")
     assert_close(mean.coefs, CURVES.mean()(mean.points))
-    assert fb.read_model("out/fpca.rds").n_components == 2
+    assert_close(fb.read_model("out/fpca.rds").transform(GROWTH), expected.scores)
     assert (tmp_path / "out" / "fpca.png").read_bytes().startswith(b"\x89PNG")
 
 
@@ -71,7 +71,7 @@ def test_a_harmonic_penalty(run, no_figures):
     run(
         "fpca work.RData --name heights --basis fourier --n-basis 5 --penalty harmonic --lam 2 -k 1"
     )
-    assert fb.read_model("work-fpca/fpca.rds").penalty == fb.DifferentialOperator.harmonic(17)
+    assert fb.read_model("work-fpca/fpca.rds")[-1].penalty == fb.DifferentialOperator.harmonic(17)
 
 
 def test_demo(run):
