@@ -18,9 +18,10 @@ for ax, curves, title in [
     (on_basis, in_basis, "PC1 in 60 splines"),
 ]:
     firsts = [fb.FPCA(1, lam=lam).fit(curves).components_ for lam in (0, 1e2, 1e4, 1e6)]
-    labelled = fb.concatenate(firsts)
-    labelled.labels = np.array(["λ = 0", "λ = 1e2", "λ = 1e4", "λ = 1e6"])
-    labelled.names = fb.Names(raw.names.argument, "Component")
+    labelled = fb.concatenate(firsts).replace(
+        labels=["λ = 0", "λ = 1e2", "λ = 1e4", "λ = 1e6"],
+        names=fb.Names(raw.names.argument, "Component"),
+    )
     fb.plot.curves(labelled, ax=ax).set_title(title)
 
 penalised = fb.FPCA(3, lam="loo").fit(raw)

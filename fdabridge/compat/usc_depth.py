@@ -59,7 +59,7 @@ def depth_FM(
     trim: ArrayLike = 0.25,
     scale: bool = False,
 ) -> Depth:
-    """Compute Fraiman-Muniz depths: the mean over the points of 1 − |2F(x) − 1|.
+    """Compute Fraiman-Muniz depths: the mean over the points of 1 − abs(2F(x) − 1).
 
     Parameters
     ----------

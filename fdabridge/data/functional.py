@@ -584,6 +584,10 @@ def concatenate(samples: Sequence[FunctionalData]) -> FunctionalData:
     """
     if not len(samples):
         raise ValueError("There are no samples to join.")
+    if other := [type(s).__name__ for s in samples if not isinstance(s, FunctionalData)]:
+        raise ValueError(
+            f"concatenate joins FunctionalData, not {other[0]}. Convert a table with from_pandas."
+        )
     first, *rest = samples
     for sample in rest:
         require_same_space(first, sample)

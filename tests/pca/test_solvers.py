@@ -8,6 +8,7 @@ import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import fdabridge as fb
+from fdabridge._utils import threads
 from fdabridge._utils.threads import parallel_map, single_threaded, usable_cores
 from fdabridge.data.moments import Moments, mean_of_present
 from fdabridge.linalg.krylov import leading_eigenvectors
@@ -118,6 +119,9 @@ def test_triangular_solves(size):
 
 
 def test_threads_take_the_cores_from_blas_and_give_them_back():
+    # Other tests may have loaded R's BLAS since the libraries were listed.
+    threads._blas_libraries.cache_clear()
+
     def blas_threads():
         return {one["num_threads"] for one in threadpool_info() if one["user_api"] == "blas"}
 
