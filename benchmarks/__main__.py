@@ -17,25 +17,27 @@ def milliseconds(seconds: float) -> str:
     return f"{seconds * 1e3:,.0f}" if seconds >= 0.1 else f"{seconds * 1e3:.3g}"
 
 
-def peer_cell(peer: PeerTiming, ours: float) -> str:
+def peer_cell(peer: PeerTiming, ours: float, targets: bool) -> str:
     if not peer.agrees:
         return f"{peer.name}: **disagrees by {peer.difference:.1e}**"
     ratio = peer.seconds / ours
     text = f"{ratio:,.0f}×" if ratio >= 10 else f"{ratio:.2g}×"
-    if ratio < peer.target:
-        text = f"**{text}, short of {peer.target:.2g}×**"
-    elif peer.target != 1:
-        text += f", target {peer.target:.2g}×"
+    if targets and ratio < peer.target:
+        text = f"**{text}, short of {peer.target:g}×**"
+    elif ratio < 1:
+        text = f"**{text}**"
+    elif targets and peer.target != 1:
+        text += f", target {peer.target:g}×"
     return f"{peer.name} {milliseconds(peer.seconds)} ({text})"
 
 
-def row(timing: Timing) -> str:
+def row(timing: Timing, targets: bool) -> str:
     cells = [
         timing.name,
         milliseconds(timing.seconds),
         milliseconds(timing.limit_seconds) if timing.limit_seconds else "",
         f"{timing.peak_bytes / 1e6:,.1f}",
-        "; ".join(peer_cell(peer, timing.seconds) for peer in timing.peers),
+        "; ".join(peer_cell(peer, timing.seconds, targets) for peer in timing.peers),
     ]
     return f"| {' | '.join(cells)} |"
 
@@ -45,6 +47,7 @@ def main() -> int:
     parser.add_argument("areas", nargs="*", help=f"any of {', '.join(AREAS)}; all by default")
     parser.add_argument("-k", default="", help="only the cases whose name holds this text")
     parser.add_argument("--no-peers", action="store_true", help="time only fdabridge")
+    parser.add_argument("--targets", action="store_true", help="show the ratios that we aim for")
     arguments = parser.parse_args()
     if unknown := set(arguments.areas) - set(AREAS):
         parser.error(f"no such area: {', '.join(unknown)}")
@@ -62,7 +65,7 @@ def main() -> int:
             if arguments.k.lower() in case.name.lower():
                 timing = measure(case, not arguments.no_peers)
                 agree = agree and all(peer.agrees for peer in timing.peers)
-                print(row(timing), flush=True)
+                print(row(timing, arguments.targets), flush=True)
     return 0 if agree else 1
 
 
