@@ -182,9 +182,8 @@ def _parse(
     except pd.errors.ParserError:
         refuse_ragged()
         raise
-    # pandas fills a short row with gaps, and makes an index of a first row that is too long.
-    gaps = frame.iloc[:, -1].hasnans or len(head[header][1]) != len(names)
-    if gaps:
+    # pandas fills a short row with gaps.
+    if gaps := frame.iloc[:, -1].hasnans:
         refuse_ragged()
     numbers = pd.RangeIndex(first, first + len(frame) + len(skip))
     frame.index = numbers.difference(list(skip))[: len(frame)]

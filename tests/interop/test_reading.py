@@ -22,6 +22,7 @@ SAME_TABLE = {
     "spreadsheet": "\ufeffID;0,5;1,5;4;\r\na;1,5;2;;\r\n007;-4;5,25;6;\r\n;;;;\r\n",
     "quoted commas": 'id,"0,5","1,5",4\na,"1,5",2,\n007,-4,"5,25",6\n',
     "title": "Heights, in cm\n\n" + CLEAN.replace("\n", "\n\n"),
+    "plain title": "Heights\n" + CLEAN,
     "padded title": "Heights,,,\n,,,\n" + CLEAN,
     "spaces": CLEAN.replace(",", " , "),
     "typeset": CLEAN.replace("-4", "−4").replace("NA", "–"),
@@ -168,6 +169,10 @@ UNCLEAR = {
     ),
     "types": (table("y,Type,Subject", NOISE[0], ["T1", "T2", "T3", "T4"] * 3, IDS), None, None),
     "survival": (table("time,dead,arm", range(3, 15), [0, 1, 1] * 4, IDS), "more than", None),
+    "ids as points": (table("arm,Subject,y", IDS, [1, 2, 3, 5] * 3, NOISE[0]), "more than", None),
+    "days as ids": (table("Day,b,y", IDS, [1, 2, 3, 5] * 3, NOISE[0]), "more than", None),
+    "spectra over time": ("Time,400,402,404\n0.0,1,2,3\n1.0,3,5,4\n", "more than", None),
+    "first row too long": ("id,1,2\na,1,2,3\nb,4,5,6\n" + "c,1,2\n" * 3, "Line 2", [(3, 2)]),
     "mice in tens": ("Mouse,pre,post\n10,1,2\n20,3,5\n30,2,2\n", "more than one way", None),
     "age groups": (",A25.34,A35.44\nPeru,1,2\nChad,3,5\n", "more than one way", None),
     "infinite": (LONG.replace(",6", ",inf"), "Line 7 has no finite value", [(2,)]),
@@ -337,6 +342,16 @@ def test_the_row_that_is_too_long_is_named(read, at):
     rows = [f"s{row},1,{row}" + ",9" * (row == at) for row in range(5)]
     [data] = advised(lambda: read("\n".join(["id,1,2", *rows])), f"Line {at + 2} has 4 cells")
     assert list(data.coefs[:, 1]) == [row for row in range(5) if row != at]
+
+
+def test_lines_keep_their_numbers_when_some_are_skipped(read):
+    with pytest.raises(ValueError, match="'x' in line 4"):
+        read("id,1,2\na,1,2\nb,1,3\nc,x,4\nd,2,2\n", skip=3)
+
+
+def test_an_index_that_numbers_no_subjects_holds_the_points():
+    frame = pd.DataFrame(NOISE[:2, :3].T, [0, 3, 12], ["ann", "bob"])
+    assert list(fb.from_pandas(frame).points) == [0, 3, 12]
 
 
 def test_labels_that_are_all_digits_keep_their_zeros(read):
