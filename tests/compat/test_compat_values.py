@@ -1,0 +1,28 @@
+"""Cases that the recordings from R do not reach, against their definitions."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy.spatial.distance import cdist
+
+import fdabridge as fb
+from fdabridge import compat
+
+
+def test_a_third_axis_of_length_one_is_one_variable():
+    coefs, basis = np.random.default_rng(0).normal(size=(4, 5)), fb.Fourier((0, 1), 5)
+    curves = fb.FunctionalData(coefs[:, :, None], basis)
+    assert_allclose(compat.inprod(curves, curves), coefs @ coefs.T)
+
+
+@pytest.mark.parametrize("count", range(3, 13))
+def test_the_modal_bandwidth_is_a_quantile_of_all_distances(count):
+    # Constant curves on the unit interval are as far apart as their levels.
+    levels = np.random.default_rng(count).normal(size=(count, 1))
+    curves = fb.FunctionalData(levels * np.ones(11), np.linspace(0, 1, 11))
+    expected = np.quantile(cdist(levels, levels), 0.15)
+    if expected:
+        assert compat.depth_mode(curves).hq == pytest.approx(expected)
+    else:
+        with pytest.raises(ValueError, match="bandwidth is 0"):
+            compat.depth_mode(curves)

@@ -1,0 +1,19 @@
+"""Fits of curves with gaps, against least squares on the points that were seen."""
+
+import numpy as np
+
+import fdabridge as fb
+from tests.oracles import assert_close
+
+
+def test_a_gap_that_the_basis_barely_spans_keeps_its_digits_among_easy_gaps():
+    points, basis = np.linspace(0, 1, 40, endpoint=False), fb.Fourier((0, 1), 21)
+    rng, lam = np.random.default_rng(0), 1e-14
+    values = rng.normal(size=(64, 40))
+    values[np.arange(64), rng.integers(40, size=64)] = np.nan
+    values[0, 10:29] = np.nan
+    fit = fb.smooth(fb.FunctionalData(values, points), basis, lam, fill_long_gaps=True)
+    seen = np.isfinite(values[0])
+    root = np.diag(np.sqrt(lam * basis.penalty(2).diagonal()))
+    stacked = np.vstack([basis(points[seen]), root]), np.append(values[0, seen], np.zeros(21))
+    assert_close(fit.data.coefs[0], np.linalg.lstsq(*stacked)[0], 1e-8)
