@@ -55,8 +55,7 @@ def test_the_standard_simulation():
 @pytest.mark.parametrize("name", DESIGNS)
 def test_most_of_fdapaces_excess_error_is_avoided(name):
     limit, ours, fdapace, coverage = accuracy.design_figures(name)
-    # Under drop-out, fdapace is itself within 8 % of the limit.
-    assert ours - limit <= (fdapace - limit) * (0.6 if name == "drop-out" else 0.5)
+    assert ours - limit <= (fdapace - limit) * 0.5
     assert 0.92 <= coverage <= 0.97
 
 

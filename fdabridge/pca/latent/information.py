@@ -22,19 +22,32 @@ LEAST_RELIABILITY = 3.0
 def _outer_sums(weights: FloatArray, left: FloatArray, right: FloatArray) -> FloatArray:
     """Return Σ weight · left rightᵀ for each column of weights."""
     count, size, rank = left.shape
-    total, step = np.zeros((weights.shape[1], size**2)), max(8, BLOCK_NUMBERS // size**2)
+    total, thin = np.zeros((weights.shape[1], size, size)), rank <= 2
+    step = max(8, BLOCK_NUMBERS // (size * (4 * len(total) if thin else size)))
     for start in range(0, count if rank else 0, step):
         block = slice(start, start + step)
-        outer = left[block] @ np.ascontiguousarray(right[block].mT)
-        total += weights[block].T @ outer.reshape(-1, size**2)
-    return total.reshape(-1, size, size)
+        if thin:
+            # One product over all patterns is quicker than an outer product for each.
+            first, second = (one[block].transpose(1, 2, 0).copy() for one in (left, right))
+            weighted = weights[block].T.copy()[:, None, None] * first
+            total += weighted.reshape(len(total), size, -1) @ second.reshape(size, -1).T
+        else:
+            outer = left[block] @ np.ascontiguousarray(right[block].mT)
+            total += (weights[block].T @ outer.reshape(-1, size**2)).reshape(total.shape)
+    return total
 
 
 def _coupling(gains: FloatArray, counts: FloatArray, reliabilities: FloatArray) -> FloatArray:
     """Return Σₗ (w̄ₖ/w̄ₗ) Σ CₗCₗᵀ for each k."""
-    rows = (gains * np.sqrt(counts[:, None, None] / reliabilities)).swapaxes(0, 1)
-    rows = rows.reshape(len(rows), rows[0].size)
-    return reliabilities[:, None, None] * (rows @ rows.T)
+    total = np.zeros((gains.shape[1], gains.shape[1]))
+    step = max(8, BLOCK_NUMBERS // max(gains[0].size, 1))
+    for start in range(0, len(gains), step):
+        block = slice(start, start + step)
+        scales = np.sqrt(counts[block] / reliabilities[:, None])
+        rows = np.multiply(gains[block].transpose(1, 2, 0), scales, order="C")
+        rows = rows.reshape(len(total), scales.size)
+        total += rows @ rows.T
+    return reliabilities[:, None, None] * total
 
 
 def _reliabilities(counts: FloatArray, variances: FloatArray) -> FloatArray:
@@ -59,7 +72,7 @@ def curve_precision(posterior: Posterior) -> FloatArray:
 def span_information(posterior: Posterior) -> FloatArray:
     """Return what known scores would add to the information within the factors' span."""
     counts, random = posterior.statistics.curves.counts, posterior.columns.random
-    products = np.tensordot(counts, posterior.products[:, :, random], 1)
+    products = np.tensordot(counts, posterior.products, 1)[:, random]
     inner = posterior.functions[:, random].T @ products
     return products @ np.linalg.solve(inner + np.eye(len(inner)) * counts.sum(), products.T)
 

@@ -31,10 +31,11 @@ def _spectra(size: int, ranges: FloatArray, smoothnesses: FloatArray) -> FloatAr
 
 
 @lru_cache(maxsize=16)
-def _candidates(size: int, totals: tuple[float, ...]) -> FloatArray:
+def _candidates(size: int, totals: tuple[float, ...]) -> tuple[FloatArray, np.ndarray]:
+    """Return the log variances of the grid of priors, and the variances in single precision."""
     shapes = _spectra(size, np.geomspace(1, 2 * size, RANGE_COUNT), SMOOTHNESSES)
-    variances = np.multiply.outer(totals, shapes).reshape(-1, size)
-    return frozen(np.log(variances + SMALLEST_VARIANCE))
+    variances = np.multiply.outer(totals, shapes).reshape(-1, size) + SMALLEST_VARIANCE
+    return frozen(np.log(variances)), frozen(np.ascontiguousarray(variances.T, np.float32))
 
 
 def matvec(matrices: FloatArray, vectors: FloatArray) -> FloatArray:
@@ -51,14 +52,13 @@ def choose_variances(
     precisions: FloatArray, pulls: FloatArray, totals: tuple[float, ...] = ANY_SIZE
 ) -> FloatArray:
     """Return the prior that some functions share, from their (functions, harmonics) h and q."""
-    candidates = _candidates(precisions.shape[1], totals)
+    candidates, variances = _candidates(precisions.shape[1], totals)
     precisions = np.maximum(precisions, 1e-9)
-    spreads = precisions.astype(np.float32).reshape(-1, 1, candidates.shape[1])
-    spreads = spreads * np.exp(candidates, dtype=np.float32)
+    spreads = precisions.astype(np.float32)[..., None] * variances
     spreads += 1
-    terms = np.minimum(pulls**2 / precisions, 1e30).astype(np.float32)[:, None] / spreads
+    terms = np.minimum(pulls**2 / precisions, 1e30).astype(np.float32)[..., None] / spreads
     terms += np.log(spreads, out=spreads)
-    deviances = terms.sum(axis=0).sum(axis=1, dtype=float)
+    deviances = terms.sum(axis=0).sum(axis=0, dtype=float)
     weights = np.exp((deviances.min() - deviances) / 2)
     return np.exp(weights @ candidates / weights.sum())
 

@@ -38,7 +38,7 @@ TRIAL_STEPS = 25
 SEARCH_MODELS = 10
 # Merits above which several factors are added at once, one is tried early, and one is kept with no
 # trial, and below which one is dropped with none.
-EVIDENT, PROMISING, INDISPENSABLE, IDLE = 3.0, 1.0, 30.0, 0.3
+EVIDENT, PROMISING, INDISPENSABLE, IDLE = 3.0, 1.0, 5.0, 0.3
 # A factor or more splines must gain this much, and splines also this share of the curves' error.
 CLEAR_GAIN, MATERIAL_SHARE = 3.0, 0.05
 # Splines that the prior leaves unused cost the criterion nothing, but they cost time.
@@ -295,7 +295,9 @@ class Search:
         error = old * (1 - before.posterior.residual_df[position] / count)
         rank = before.state.columns.between + before.state.columns.within
         added = size - (rows.stop - rows.start)
-        material = old - new > max(
+        # If factors took up what the splines missed, the likelihood shows it but not the noise.
+        fall = max(old - new, -old * np.expm1(-2 * max(self.best.fit - before.fit, 0) / count))
+        material = fall > max(
             MATERIAL_SHARE * error,
             NEGLIGIBLE * rank * before.problem.spreads(before.state)[position],
         )

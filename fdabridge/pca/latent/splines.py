@@ -1,7 +1,8 @@
 """The splines of one variable, and the orthonormal functions in which their prior is diagonal.
 
-Time is warped so that half of the knots follow the measurements and half are even. Smoothness is
-measured in the warped time: a function may bend faster where it was measured more often.
+Time is warped so that a quarter of the knots follow the measurements and the rest are even.
+Smoothness is measured in the warped time: a function may bend faster where it was measured more
+often.
 """
 
 from functools import lru_cache
@@ -15,12 +16,14 @@ from fdabridge.spaces import BSpline
 from fdabridge.spaces.spectrum import penalty_spectrum
 
 PENALTY = 3
+# A stronger warp bends simple functions, which costs accuracy where visits thin out.
+WARP_SHARE = 0.25
 # The degree of the Bernstein polynomial that smooths the warp.
 WARP_DEGREE = 12
 WARP_POINTS = np.linspace(0, 1, 201)
 _BERNSTEIN = BPoly(np.eye(WARP_DEGREE + 1)[:, None], [0, 1])(WARP_POINTS)
 # For values of variance 1, the weight of each departed curve in `dropout_ridge`.
-DROPOUT_WEIGHT = 0.2
+DROPOUT_WEIGHT = 0.05
 DROPOUT_POINTS = 100
 
 
@@ -28,7 +31,8 @@ def time_warp(observations: Observations, domain: tuple[float, float]) -> FloatA
     """Return the times that correspond to `WARP_POINTS`."""
     times = np.linspace(*domain, 1025)
     counts = np.histogram(observations.times, 1024, domain, weights=observations.per_time)[0]
-    shares = (np.append(0, counts.cumsum()) / counts.sum() + np.linspace(0, 1, len(times))) / 2
+    measured, even = np.append(0, counts.cumsum()) / counts.sum(), np.linspace(0, 1, len(times))
+    shares = WARP_SHARE * measured + (1 - WARP_SHARE) * even
     return _BERNSTEIN @ np.interp(np.linspace(0, 1, WARP_DEGREE + 1), shares, times)
 
 
