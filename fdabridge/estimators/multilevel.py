@@ -3,15 +3,17 @@
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from fdabridge._utils.checks import FloatArray
 from fdabridge.data import FunctionalData
 from fdabridge.estimators.base import CurveTransformer
 from fdabridge.estimators.inputs import read_input
 from fdabridge.pca import Decomposition
 from fdabridge.pca.latent import multilevel_fpca
+from fdabridge.pca.latent.level_bands import level_bands
 from fdabridge.pca.latent.multilevel import CurveScores
 
 
@@ -231,6 +233,52 @@ class MultilevelFPCA(CurveTransformer):
         result = self._result()
         data = None if data is None else read_input(self, data, reset=False)
         return result.trajectories(data, groups, level, visits)
+
+    def bands(
+        self,
+        data: Any,
+        points: ArrayLike,
+        level: float = 0.95,
+        *,
+        of: str = "curve",
+        groups: Any = None,
+        visits: Any = None,
+        noise: bool = False,
+        variable: int | str | None = None,
+    ) -> tuple[FloatArray, FloatArray]:
+        """Return pointwise limits for the true curves, or for each subject's own mean curve.
+
+        They are centred on `trajectories`, and allow for the error of the mean and components.
+
+        Parameters
+        ----------
+        data : FunctionalData, IrregularData, CombinedData, table or array
+            Curves within the fitted domain.
+        points : array of shape (points,)
+            The times.
+        level : float
+            The probability that a band holds the truth.
+        of : {"curve", "subject"}
+            Whether to give every curve, or the subjects in order of first appearance.
+        groups : sequence of shape (curves,), optional
+            As for `transform`.
+        visits : sequence of shape (curves,), optional
+            As for `transform`.
+        noise : bool
+            Whether to give prediction intervals for new measurements of the same curves.
+        variable : str or int, optional
+            One of several variables. By default they all lie along a last axis.
+
+        Returns
+        -------
+        lower : ndarray of shape (curves or subjects, points)
+            The lower limits.
+        upper : ndarray of shape (curves or subjects, points)
+            The upper limits.
+        """
+        result, data = self._result(), read_input(self, data, reset=False)
+        options = {"groups": groups, "visits": visits, "noise": noise, "variable": variable}
+        return level_bands(result, data, points, level, of=of, **options)
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
         """Return the names of the scores.

@@ -39,6 +39,7 @@ class SparseFPCA(DecompositionEstimator):
     ----------
     decomposition_ : Decomposition
         With the same parts as in `FPCA`. Shares of variance are among the fitted components.
+        ``lam_`` is NaN: the smoothing is a prior with a size, a range and an order, not one lambda.
     noise_variance_ : float, or ndarray of shape (variables,)
         The mean over the measurements, since it may change with time.
     converged_ : bool
@@ -87,11 +88,6 @@ class SparseFPCA(DecompositionEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
         return tags
-
-    @property
-    def lam_(self) -> None:
-        """None: the smoothing is a prior with a size, a range and an order, not one lambda."""
-        return None
 
     @property
     def _scoring(self) -> ConditionalExpectation:

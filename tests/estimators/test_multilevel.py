@@ -1,7 +1,9 @@
 import numpy as np
 import pytest
+from scipy import stats
 
 import fdabridge as fb
+from fdabridge.pca.latent.level_bands import level_bands
 from tests import simulations
 from tests.oracles import assert_close
 
@@ -126,3 +128,40 @@ def test_levels_that_have_the_same_shapes(seed, noise):
     expected = 1 - within / curves.var(axis=0).mean()
     assert fit.intraclass_correlation_ == pytest.approx(expected, abs=0.03)
     assert (fit.between_.n_components, fit.within_.n_components) == (2, 2)
+
+
+@pytest.mark.parametrize(("of", "truth"), [("curve", SAMPLE.truth), ("subject", SAMPLE.subjects)])
+def test_bands_cover(fit, of, truth):
+    lower, upper = fit.bands(DATA, T, 0.9, of=of, groups=SAMPLE.groups)
+    assert_close((lower + upper) / 2, fit.trajectories(level=of)(T))
+    assert np.mean((lower < truth) & (truth < upper)) == pytest.approx(0.9, abs=0.025)
+
+
+def test_bands_are_those_of_gaussian_conditioning_if_the_functions_are_known(fit):
+    scoring, t = fit.between_.scoring, T[::10]
+    exact = scoring.model.replace(covariance=tuple(0 * one for one in scoring.model.covariance))
+    result = fit.result_.replace(between=fit.between_.replace(scoring=scoring.replace(model=exact)))
+    shared, own = exact.subject_factors(t).T, exact.factors(t).T
+    loadings = np.hstack([np.tile(shared, (2, 1)), np.kron(np.eye(2), own)])
+    covariance = np.linalg.inv(np.eye(12) + loadings.T @ loadings / fit.noise_variance_)
+    data = fb.FunctionalData(SAMPLE.values[:2, ::10], t)
+    subject = np.hstack([shared, np.zeros((len(t), 8))])
+    for of, rows, noise in ("curve", loadings, 0), ("curve", loadings, 1), ("subject", subject, 0):
+        options = {"groups": [1, 1], "visits": None, "noise": bool(noise), "variable": None}
+        lower, upper = level_bands(result, data, t, 0.9, of=of, **options)
+        variances = np.vecdot(rows @ covariance, rows) + noise * fit.noise_variance_
+        assert_close((upper - lower).ravel() / 2, stats.t.ppf(0.95, 299) * np.sqrt(variances))
+
+
+def test_bands_allow_for_a_small_sample_and_for_components_left_out():
+    sample = simulations.multilevel(12, 200)
+    visits = np.arange(len(sample.groups)) % 2
+    data, options = fb.FunctionalData(sample.values, sample.points), {"groups": sample.groups}
+    for count in (None, 1):
+        fit = fb.MultilevelFPCA(count).fit(data, visits=visits, **options)
+        lower, upper = fit.bands(data, sample.points, visits=visits, **options)
+        assert np.mean((lower < sample.truth) & (sample.truth < upper)) > 0.92
+    with pytest.raises(ValueError, match="of must be"):
+        fit.bands(data, [0.5], of="visit")
+    with pytest.raises(ValueError, match="belongs to a curve"):
+        fit.bands(data, [0.5], of="subject", noise=True)

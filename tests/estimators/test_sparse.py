@@ -277,7 +277,8 @@ def test_options_are_checked_and_honoured():
     with pytest.raises(ValueError, match="at most 5"):
         fb.SparseFPCA(6).fit(fb.FunctionalData(NOISE, T))
     fit = fb.SparseFPCA(0.5, n_basis=7).fit(DATA)
-    assert (fit.components_.shape, fit.lam_) == ((1, 7), None)
+    assert fit.components_.shape == (1, 7)
+    assert np.isnan([fit.lam_, fit.decomposition_.lam]).all()
 
 
 def test_a_large_sample_is_checked_on_some_of_its_subjects():

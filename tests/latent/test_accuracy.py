@@ -45,6 +45,13 @@ def test_battery(name):
     assert outcome.rank == (QUICK[name] or outcome.rank)
 
 
+@pytest.mark.parametrize("seed", [0, 3])
+def test_factors_do_not_stand_in_for_missing_splines(seed):
+    outcome = STUDIES["a spike in the mean"].run(seed)
+    assert outcome.found > 0.95
+    assert outcome.rank == 2
+
+
 def test_the_standard_simulation():
     error, pointwise, simultaneous = accuracy.standard_figures()
     assert error <= 0.137

@@ -198,11 +198,7 @@ def _stored(
         for kind in columns.kinds
     )
     assert mean is not None and within is not None
-    blocks = (
-        ()
-        if columns.between
-        else tuple(to_units @ (estimate.covariance * state.dispersions()[:, None]) @ to_units.T)
-    )
+    blocks = tuple(to_units @ (estimate.covariance * state.dispersions()[:, None]) @ to_units.T)
     curves = int(problem.statistics.counts.any(axis=1).sum())
     prior = SmoothnessPrior(levels, scales, state.priors, state.dispersion)
     return LatentModel(

@@ -1,5 +1,6 @@
 """The fitted latent-curve model as plain data, in the units of the measurements."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -62,7 +63,8 @@ class LatentModel(Record):
     mean: FunctionalData
     factors: FunctionalData
     noise: tuple[Noise, ...]
-    #: Diagonal blocks of the covariance of the coefficients of the mean and then of each factor.
+    #: Diagonal blocks of the covariance of the coefficients: of the mean, each shift, each factor
+    #: of the subjects, and each of the others.
     covariance: tuple[FloatArray, ...] = ()
     #: With two levels, the factors whose scores a subject's curves share.
     subject_factors: FunctionalData | None = None
@@ -82,6 +84,12 @@ class LatentModel(Record):
     def part(self, variable: int | str) -> Part:
         """Return one variable, by name or position."""
         return self.parts[variable_position(variable, self.mean.direct_sum.names, self.mean)]
+
+    def for_variables(self, variable: int | str | None, find: Callable[[Part], Any]) -> Any:
+        """Find arrays for one variable, or for all of them along a last axis."""
+        if variable is not None or len(self.noise) == 1:
+            return find(self.part(variable or 0))
+        return np.stack([find(part) for part in self.parts], axis=-1)
 
     def condition(
         self, sample: Sample, groups: IntArray | None = None, visits: IntArray | None = None

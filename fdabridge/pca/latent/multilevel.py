@@ -187,7 +187,9 @@ def multilevel_fpca(
     model, posterior = chosen.model, chosen.estimate.posterior
     if occasions is not None and model.shifts is not None:
         shifts = model.shifts.with_rows(contrasts @ model.shifts.rows, labels=occasions.labels)
-        model = model.replace(shifts=shifts)
+        blocks, fixed = model.covariance, len(contrasts)
+        errors = np.tensordot(contrasts**2, np.array(blocks[1:fixed]), 1)
+        model = model.replace(shifts=shifts, covariance=(blocks[0], *errors, *blocks[fixed:]))
     assert model.subject_factors is not None
     weights = variable_weights(scaling, model.subject_factors, model.factors)
 

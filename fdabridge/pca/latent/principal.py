@@ -53,6 +53,6 @@ class Principal(NamedTuple):
         """Return the result, given the training curves' standard normal scores."""
         kept = self.eigenvalues[: len(self.components)]
         ratios, scores = kept / self.eigenvalues.sum(), scores @ self.to_scores
-        return Decomposition(
-            mean, self.components, kept, ratios, scores, spectrum=self.eigenvalues, **fields
-        )
+        # The smoothing is a prior with a size, a range and an order, which no one lambda describes.
+        fields |= {"spectrum": self.eigenvalues, "lam": np.nan}
+        return Decomposition(mean, self.components, kept, ratios, scores, **fields)

@@ -1,6 +1,5 @@
 """Scores, curves and bands of any subjects, by conditional expectation under a stored model."""
 
-from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
@@ -95,12 +94,6 @@ class ConditionalExpectation(Scoring):
             model = model.replace(factors=omitted.with_rows(self._kept()), noise=tuple(noise))
         return model.condition(read_sample(data)).log_likelihood
 
-    def _each(self, variable: int | str | None, find: Callable[[Part], Any]) -> Any:
-        """Find arrays for one variable, or for all of them along a last axis."""
-        if variable is not None or len(self.model.noise) == 1:
-            return find(self.model.part(variable or 0))
-        return np.stack([find(part) for part in self.model.parts], axis=-1)
-
     def predict(
         self, data: Any, points: Any, ids: Any = None, variable: int | str | None = None
     ) -> FloatArray:
@@ -112,7 +105,7 @@ class ConditionalExpectation(Scoring):
             targets = read_targets(self.model, sample, points, ids, part, variable is not None)
             return targets.evaluate(coefs[:, part.rows])
 
-        return self._each(variable, values)
+        return self.model.for_variables(variable, values)
 
     def bands(
         self,
@@ -159,7 +152,7 @@ class ConditionalExpectation(Scoring):
             reach = quantiles * np.sqrt(variances.clip(min=0))
             return centre - reach, centre + reach
 
-        lower, upper = self._each(variable, limits)
+        lower, upper = self.model.for_variables(variable, limits)
         return lower, upper
 
     def mean_bands(
@@ -208,5 +201,5 @@ class ConditionalExpectation(Scoring):
             )
             return centre - reach, centre + reach
 
-        lower, upper = self._each(variable, limits)
+        lower, upper = self.model.for_variables(variable, limits)
         return lower, upper
