@@ -47,6 +47,7 @@ class Decomposition(Record):
         What each of several variables adds to the scores.
     lam : float, ndarray of shape (k,) or mapping
         The weight of the penalty: one, one for each component, or one for each variable by name.
+        NaN if it is not known, or if the smoothing is not one penalty, as in `SparseFPCA`.
     penalty : int, DifferentialOperator, matrix, tuple or mapping, optional
         What counted as rough. None without a penalty, and for one that holds a Python function.
     search : LambdaSearch or mapping, optional

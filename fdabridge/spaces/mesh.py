@@ -72,7 +72,10 @@ class Mesh(Space):
 
     def _assemble(self, local: FloatArray) -> Any:
         places = np.repeat(self.triangles, 3, axis=1).ravel(), np.tile(self.triangles, 3).ravel()
-        return sparse.csr_array((local.ravel(), places), shape=(self.size, self.size))
+        matrix = sparse.csr_array((local.ravel(), places), shape=(self.size, self.size))
+        # SciPy 1.13 would do this later, when the entries are read-only.
+        matrix.sum_duplicates()
+        return matrix
 
     @cached_property
     def parts(self) -> NDArray[np.intp]:

@@ -14,7 +14,11 @@ T = np.linspace(0, 1, 15)
 
 
 # Copies of a subject look free of noise, and would draw the choice of lambda to interpolation.
-NOT_COUNTS = {"check_sample_weight_equivalence_on_dense_data": "Weights are inverse variances."}
+NOT_COUNTS = {
+    f"check_sample_weight_equivalence_on_{kind}_data": "Weights are inverse variances."
+    # scikit-learn 1.6 also runs the second on estimators that refuse sparse matrices.
+    for kind in ("dense", "sparse")
+}
 
 
 @parametrize_with_checks(

@@ -135,7 +135,8 @@ def _decomposition(old: Old) -> Decomposition:
         scoring = scoring.rotated(rotation)
     return Decomposition(
         **same,
-        **old.fields("spectrum", "lam", "search", "rotation", "score_parts"),
+        **old.fields("spectrum", "search", "rotation", "score_parts"),
+        lam=np.nan if isinstance(scoring, ConditionalExpectation) else old["lam"],
         labels=None if scores is None else as_labels(old["labels"], len(scores)),
         scoring=scoring,
     )
