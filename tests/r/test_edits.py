@@ -165,3 +165,10 @@ def test_r_prints_a_fit_without_its_state(tmp_path, rscript):
     printed = rscript("print(readRDS(commandArgs(TRUE)))", tmp_path / "fit.rds")
     assert "$harmonics" in printed
     assert "digests" not in printed
+
+
+def test_a_fit_that_lost_its_attributes_keeps_its_quadrature_weights():
+    fit = fb.FPCA(2, weights=np.linspace(1, 3, 9)).fit(CURVES)
+    tree = to_tree(fit)
+    del tree.attributes["fdabridge"]
+    assert_close(from_tree(tree).transform(CURVES), fit.transform(CURVES))

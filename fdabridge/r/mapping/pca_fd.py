@@ -121,15 +121,17 @@ def _is_marked(value: Value) -> bool:
     return isinstance(value, Vector) and note(value, "own_scoring") is not None
 
 
-def _marked(curves: Any) -> Vector:
-    """Mark the curves of a fit too: R drops the fit's own attributes in ``fit[names]``."""
+def _marked(curves: Any, **notes: Value) -> Vector:
+    """Put notes on the curves of a fit too: R drops the fit's own attributes in ``fit[names]``."""
     copy = Vector("list", curves.values, {**curves.attributes})
-    return noted(copy, own_scoring=flag(True))
+    return noted(copy, **notes)
 
 
 def _curves(fields: Fields, name: str) -> FunctionalData:
     """Read curves, and put back on their grid those that a polygonal basis only carried."""
     curves, grid = read_curves(fields[name]), note(fields.value, name)
+    if grid is None:
+        grid = note(cast(Vector, fields[name]), "grid")
     if isinstance(curves.space, Polygonal) and describes(grid, curves.space.nodes):
         return curves.adopt(curves.coefs, read_grid(curves.space.nodes, grid))
     return curves
@@ -166,12 +168,14 @@ def write_pca(fit: Decomposition) -> Vector:
     if fit.rotation is not None:
         fields["rotmat"] = numeric(fit.rotation)
     if own := not _scores_by_inner_products(fit):
-        fields |= {name: _marked(fields[name]) for name in _CURVES}
-    grids = {
-        name: grid_note(curves.space, always=True)
-        for name, curves in (("harmonics", fit.components), ("meanfd", fit.mean))
-        if isinstance(curves.space, Grid)
-    }
+        fields |= {name: _marked(fields[name], own_scoring=flag(True)) for name in _CURVES}
+    grids = {}
+    for name, curves in zip(_CURVES, (fit.components, fit.mean), strict=True):
+        if isinstance(curves.space, Grid):
+            grids[name] = grid_note(curves.space, always=True)
+            if for_fda and not curves.space.trapezoid:
+                # Scores depend on the weights, which a polygonal basis does not hold.
+                fields[name] = _marked(fields[name], grid=grids[name])
     view = named_list(fields, ["pca.fd"] if for_fda else [OTHER_FIT, "list"])
     return noted(
         note_labels(view, fit.labels),
