@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from fdabridge._utils.checks import FloatArray, as_float_array
+from fdabridge._utils.checks import BoolArray, FloatArray, as_float_array
 from fdabridge.spaces import DirectSum, Space
 
 SUMS = (np.add, np.subtract)
@@ -118,3 +118,15 @@ class Arithmetic(ABC):
 
     def __abs__(self) -> Self:
         return self._apply(np.absolute, (self,))
+
+    def __lt__(self, other: Any) -> BoolArray:
+        return self._apply(np.less, (self, other))
+
+    def __le__(self, other: Any) -> BoolArray:
+        return self._apply(np.less_equal, (self, other))
+
+    def __gt__(self, other: Any) -> BoolArray:
+        return self._apply(np.greater, (self, other))
+
+    def __ge__(self, other: Any) -> BoolArray:
+        return self._apply(np.greater_equal, (self, other))

@@ -367,7 +367,9 @@ class FunctionalData(Arithmetic, Immutable):
         space = self.space.derivative_space(order)
         return self.adopt(apply_matrix(space.transfer_from(self.space, order), self.coefs), space)
 
-    def mean(self, *, skipna: bool = False) -> "FunctionalData":
+    def mean(
+        self, *, skipna: bool = False, axis: int | None = None, dtype: None = None, out: None = None
+    ) -> "FunctionalData":
         """Return the mean curve.
 
         Parameters
@@ -375,12 +377,21 @@ class FunctionalData(Arithmetic, Immutable):
         skipna : bool
             Whether to average, at each point, only the curves that have a value there. Otherwise a
             gap in any curve is a gap in the mean.
+        axis : None or 0
+            So that ``np.mean(curves)`` gives the mean curve too.
+        dtype, out : None
+            Likewise.
 
         Returns
         -------
         FunctionalData
             One curve.
         """
+        if axis not in (None, 0) or dtype is not None or out is not None:
+            raise ValueError(
+                "The mean of curves is a new curve, taken over axis 0. For other means of their "
+                "values, use np.mean(curves(points), ...)."
+            )
         mean = mean_of_present(self.rows) if skipna else Moments.of(self.rows, "mean").mean
         return self.with_rows(mean[None], labels=["mean"])
 

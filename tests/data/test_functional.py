@@ -135,3 +135,20 @@ def test_gaussian_processes_have_their_moments(covariance, expected):
 def test_bad_gaussian_processes(options, message):
     with pytest.raises(ValueError, match=message):
         fb.gaussian_process(2, POINTS, **options)
+
+
+def test_numpys_mean_is_the_mean_curve():
+    for mean in (np.mean(CURVES), np.mean(CURVES, axis=0)):
+        assert_close(mean(POINTS)[0], VALUES.mean(axis=0))
+    with pytest.raises(ValueError, match="axis 0"):
+        np.mean(CURVES, axis=1)
+
+
+def test_values_on_a_grid_can_be_compared():
+    curves = fb.FunctionalData([[0, 1, 2]], POINTS)
+    assert (curves > 1).tolist() == [[False, False, True]]
+    assert (curves >= 1).tolist() == [[False, True, True]]
+    assert (curves < 1).tolist() == [[True, False, False]]
+    assert (curves <= 2 - curves).tolist() == [[True, True, False]]
+    with pytest.raises(ValueError, match="to a grid"):
+        _ = CURVES > 0
