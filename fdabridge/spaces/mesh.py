@@ -67,6 +67,13 @@ class Mesh(Space):
             if lumped
             else self._assemble(sizes[:, None, None] * (1 + np.eye(3)) / 12)
         )
+        self._lock_matrices()
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)  # type: ignore[misc]
+        self._lock_matrices()
+
+    def _lock_matrices(self) -> None:
         frozen(self.stiffness.data)
         frozen(self.mass.data)
 

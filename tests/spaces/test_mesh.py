@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pytest
 from scipy.sparse.linalg import eigsh
@@ -49,3 +51,10 @@ def test_a_repeated_triangle_is_refused():
     mesh = sphere(20)
     with pytest.raises(ValueError, match=r"Triangle 36 is repeated.*triangle 4"):
         fb.Mesh(mesh.vertices, [*mesh.triangles, mesh.triangles[4, ::-1]])
+
+
+@pytest.mark.parametrize("lumped", [True, False])
+def test_the_matrices_stay_read_only_through_a_pickle(lumped):
+    mesh = pickle.loads(pickle.dumps(fb.Mesh(*SQUARE, lumped)))
+    for array in (mesh.mass.data, mesh.stiffness.data, mesh.areas):
+        assert not array.flags.writeable
