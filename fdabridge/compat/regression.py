@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from fdabridge._utils.checks import FloatArray
-from fdabridge.compat.evaluation import eval_fd
+from fdabridge.compat.evaluation import eval_basis, eval_fd
 from fdabridge.compat.objects import as_basis, as_fd, as_parameter, fdPar
 from fdabridge.compat.regression_fda import fRegress, fRegress_CV, fRegress_stderr
 from fdabridge.compat.regression_usc import fregre_pc, fregre_pc_cv
@@ -14,7 +14,7 @@ from fdabridge.r.objects import FdPar
 from fdabridge.r.results import CcaFd
 from fdabridge.regression import cca
 from fdabridge.smoothing import SmoothResult
-from fdabridge.spaces import BSpline
+from fdabridge.spaces import Basis, BSpline
 
 __all__ = [
     "cca_fd",
@@ -32,18 +32,18 @@ def predict(object: Any, *arguments: Any, **options: Any) -> Any:
 
     Parameters
     ----------
-    object : FRegress, FregreFd, FunctionalData or FdSmooth
-        The result of `fRegress` or `fregre_pc`, from here or from R; or curves to evaluate.
+    object : FRegress, FregreFd, FunctionalData, FdSmooth or Basis
+        The result of `fRegress` or `fregre_pc`, from here or from R; or functions to evaluate.
     *arguments, **options
-        The new data, and the rest of the arguments of the fit's ``predict`` method. For curves,
-        the points ``newdata`` and the operator ``Lfdobj``.
+        The new data, and the rest of the arguments of the fit's ``predict`` method. For curves
+        or a basis, the points ``newdata`` and the operator ``Lfdobj``.
 
     Returns
     -------
     object
-        What that method returns, or the (points, n) values of curves.
+        What that method returns, or the (points, n) values of curves or basis functions.
     """
-    if isinstance(object, FunctionalData | SmoothResult | FdPar):
+    if isinstance(object, FunctionalData | SmoothResult | FdPar | Basis):
         return _evaluated(object, *arguments, **options)
     if not callable(getattr(object, "predict", None)):
         raise ValueError(
@@ -58,6 +58,8 @@ def _evaluated(curves: Any, newdata: Any = None, Lfdobj: Any = 0) -> FloatArray:
         basis = as_basis(curves)
         knots = basis.breaks() if isinstance(basis, BSpline) else np.array(basis.domain)
         newdata = getattr(curves, "argvals", knots)
+    if isinstance(curves, Basis):
+        return eval_basis(np.ravel(newdata), curves, Lfdobj)
     return eval_fd(np.ravel(newdata), as_fd(curves), Lfdobj)
 
 

@@ -201,3 +201,10 @@ def test_fits_work_in_fda_usc_and_its_own_predict_here(rscript, tmp_path, walks,
     assert_allclose(out["search"].pc_opt, compat.fregre_pc_cv(x, y, 3).pc_opt)
     with pytest.raises(ValueError, match=r"fregre.pc"):
         compat.predict(out["pls"], x)
+
+
+def test_predict_evaluates_a_basis():
+    powers = fb.Monomial((0, 2), 3)
+    assert_allclose(compat.predict(powers, T), T[:, None] ** [0, 1, 2])
+    assert_allclose(compat.predict(powers, Lfdobj=1), [[0, 1, 0], [0, 1, 4]])
+    assert_allclose(compat.predict(fb.BSpline((0, 1), 4, order=2)), np.eye(4), atol=1e-15)
