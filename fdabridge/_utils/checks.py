@@ -47,6 +47,12 @@ def frozen(array: NDArray[Any]) -> NDArray[Any]:
     return array
 
 
+def brief(given: object) -> str:
+    """Name a wrong argument in an error: by its type, if it would print as a table or long list."""
+    shown = repr(given)
+    return shown if len(shown) <= 200 and "\n" not in shown else f"this {type(given).__name__}"
+
+
 def check_lambda(lam: Any) -> float:
     """Return a smoothing parameter as a float."""
     if isinstance(lam, bool) or not isinstance(lam, Real):

@@ -22,6 +22,7 @@ from fdabridge.plot.lines import draw_observed
 from fdabridge.plot.sampling import interval, shared_points
 from fdabridge.plot.selection import room_for
 from fdabridge.plot.style import BLUE, LINE_WIDTH, literal, set_title, zero_line
+from fdabridge.regression.scalar_response import ScalarRegression
 
 
 def fitted(
@@ -47,6 +48,11 @@ def fitted(
     Axes or array of Axes
         The panels, with a row for each variable. Titles give the root mean squared residual.
     """
+    if isinstance(result_of(result), ScalarRegression):
+        raise ValueError(
+            "plot.fitted draws curves, and this regression predicts numbers. Plot its predict(X) "
+            "against y, or use plot.coefficients."
+        )
     data = getattr(result, "source", None) if data is None else data
     if data is None:
         raise ValueError("This does not hold its observations. Pass them: plot.fitted(fit, data).")

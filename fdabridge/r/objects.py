@@ -6,7 +6,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fdabridge._utils.checks import FloatArray, as_float_array, check_count, check_lambda, frozen
+from fdabridge._utils.checks import (
+    FloatArray,
+    as_float_array,
+    brief,
+    check_count,
+    check_lambda,
+    frozen,
+)
 from fdabridge._utils.records import Record
 from fdabridge.data import FunctionalData
 from fdabridge.spaces import Basis, Monomial
@@ -44,7 +51,7 @@ class FdPar(Record):
         if isinstance(curves, Basis):
             curves = FunctionalData(np.zeros((curves.size, curves.size)), curves)
         if not (isinstance(curves, FunctionalData) and isinstance(curves.space, Basis)):
-            raise ValueError(f"FdPar takes a basis, or curves in a basis, not {curves!r}.")
+            raise ValueError(f"FdPar takes a basis, or curves in a basis, not {brief(curves)}.")
         if matrix is not None:
             matrix = frozen(as_float_array(matrix, "penmat").copy())
             size = curves.space.size

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fdabridge._utils.checks import FloatArray, as_float_array
+from fdabridge._utils.checks import FloatArray, as_float_array, brief
 from fdabridge.data import FunctionalData
 from fdabridge.data.combined import CombinedData
 from fdabridge.data.irregular import IrregularData
@@ -108,7 +108,9 @@ def checked(
 ) -> Request:
     """Check the arguments of `smooth`."""
     if not isinstance(basis, IntervalSpace):
-        raise ValueError(f"Smoothing needs a basis, such as BSpline(domain, 20), not {basis!r}.")
+        raise ValueError(
+            f"Smoothing needs a basis, such as BSpline(domain, 20), not {brief(basis)}."
+        )
     if is_combined(data):
         raise ValueError(
             "Combined variables each need their own basis and lambda. Smooth each "

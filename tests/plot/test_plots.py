@@ -341,3 +341,10 @@ def test_whole_numbers_as_labels_have_no_decimals():
     heights = GROWTH.height[:5].replace(labels=[1001.0, 1002.0, 2.5, 4.0, 5.0])
     assert legend(fb.plot.curves(heights))[:3] == ["1001", "1002", "2.5"]
     assert " 1001 (" in fb.plot.fitted(heights, heights, which=[0]).get_title()
+
+
+def test_fitted_says_what_to_do_with_a_regression_on_numbers():
+    heights = fb.datasets.load_growth().height
+    adult = heights.coefs[:, -1]
+    with pytest.raises(ValueError, match="predicts numbers"):
+        fb.plot.fitted(fb.FunctionalRegression().fit(heights.restrict((1, 8)), adult), adult)

@@ -256,3 +256,9 @@ def test_an_mfpca_fit_without_names_takes_variables_by_position(made):
     del functions.attributes["names"]
     unnamed = from_tree(changed(to_tree(fit), functions=functions))
     assert_close(unnamed.transform(curves), fit.scores, 1e-7)
+
+
+@pytest.mark.parametrize("convert", [fb.r.as_fts, fb.r.as_fundata])
+def test_a_table_is_named_in_an_error_and_not_printed(convert):
+    with pytest.raises(ValueError, match=r"^[^\n]*this DataFrame.*from_pandas"):
+        convert(fb.to_pandas(fb.datasets.load_growth().height))

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from fdabridge._utils.checks import brief
 from fdabridge.data import FunctionalData
 from fdabridge.r.mapping.dispatch import reads
 from fdabridge.r.mapping.fields import Fields, as_floats, elements, text
@@ -89,5 +90,5 @@ def write_fdata(curves: FunctionalData) -> Vector:
         }
         result = noted(named_list(fields, ["fdata"]), grid=grid_note(space))
     else:
-        raise ValueError(f"An fdata holds values on a grid, not {curves!r}. Use .to(points).")
+        raise ValueError(f"An fdata holds values on a grid, not {brief(curves)}. Use .to(points).")
     return note_names(note_labels(result, curves.labels), names, read_fdata_names)

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from fdabridge._utils.checks import brief
 from fdabridge.data import FunctionalData
 from fdabridge.data.combined import CombinedData
 from fdabridge.data.irregular import IrregularData
@@ -78,8 +79,8 @@ def as_fundata(curves: FunctionalData | IrregularData | CombinedData) -> Vector 
         return _instance("irregFunData", times, values)
     if not isinstance(curves, FunctionalData):
         raise ValueError(
-            f"funData has no class for {curves!r}: it takes curves on grids, or one irregular "
-            "variable. Pass the variables one at a time."
+            f"funData has no class for {brief(curves)}: it takes curves on grids, or one irregular "
+            "variable. Pass the variables one at a time, and read a table with from_pandas."
         )
     if curves.n_variables > 1 or curves.coefs.ndim == 3 or curves.names.variables:
         parts = [as_fundata(curves.variable(index)) for index in range(curves.n_variables)]
@@ -87,7 +88,7 @@ def as_fundata(curves: FunctionalData | IrregularData | CombinedData) -> Vector 
         return Vector("list", parts, {**names, "class": _class("multiFunData")}, s4=True)
     space = curves.space
     if not isinstance(space, Grid | ProductGrid):
-        raise ValueError(f"A funData holds values on a grid, not {curves!r}. Use .to(points).")
+        raise ValueError(f"A funData holds values on a grid, not {brief(curves)}. Use .to(points).")
     axes = [space] if isinstance(space, Grid) else [space.first, space.second]
     array = curves.array("conversion to R").reshape(len(curves), *space.value_shape)
     values = numeric(array, dimnames=[label_texts(curves.labels), *[None] * len(axes)])

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from fdabridge._utils.checks import as_float_array
+from fdabridge._utils.checks import as_float_array, brief
 from fdabridge.data import FunctionalData, Names
 from fdabridge.data.irregular import IrregularData
 from fdabridge.r.mapping.dispatch import reads
@@ -61,8 +61,8 @@ def as_fts(curves: FunctionalData, start: float = 1, frequency: float = 1) -> Ve
     one = isinstance(curves, FunctionalData) and curves.coefs.ndim == 2 and len(curves)
     if not (one and isinstance(curves.space, Grid)):
         raise ValueError(
-            f"An fts holds one variable on a grid, not {curves!r}. Use .variable(name) and "
-            ".to(points)."
+            f"An fts holds one variable on a grid, not {brief(curves)}. Use .variable(name) and "
+            ".to(points), and read a table with from_pandas."
         )
     start, frequency = as_float_array([start, frequency], "start and frequency")
     if not (np.isfinite(start) and 0 < frequency < np.inf):
