@@ -26,3 +26,20 @@ def test_the_modal_bandwidth_is_a_quantile_of_all_distances(count):
     else:
         with pytest.raises(ValueError, match="bandwidth is 0"):
             compat.depth_mode(curves)
+
+
+@pytest.mark.parametrize("sigma", ["brownian", "vexponential"])
+def test_simulated_curves_get_unit_norm_unless_they_are_brownian(sigma):
+    plain, scaled = (
+        compat.rproc2fdata(3, np.linspace(0, 1, 21), sigma=sigma, norm=norm, random_state=0).coefs
+        for norm in (False, True)
+    )
+    norms = np.sqrt(np.trapezoid(plain**2, dx=0.05))[:, None]
+    assert_allclose(scaled, plain if sigma == "brownian" else plain / norms)
+
+
+def test_curves_in_a_large_basis_whose_landmarks_agree_are_left_as_they_are():
+    coefs = np.random.default_rng(0).normal(size=(2, 130))
+    curves = fb.FunctionalData(coefs, fb.BSpline((0, 1), 130))
+    found = compat.landmarkreg(curves, [[0.4], [0.4]], [0.4], ylambda=0)
+    assert_allclose(found.regfd.coefs, coefs, atol=1e-8)

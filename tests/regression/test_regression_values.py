@@ -6,6 +6,7 @@ from numpy.testing import assert_allclose
 
 import fdabridge as fb
 from fdabridge.regression.concurrent import sum_of_products
+from fdabridge.regression.expansion import expand
 from tests.oracles import rough_curves
 
 
@@ -28,3 +29,9 @@ def test_products_of_numbers_and_curves_are_summed_at_each_node(widths):
     weights = rng.random(5)
     expected = sum(w * a * b for w, a, b in zip(weights, first, second, strict=True))
     assert_allclose(sum_of_products(first, second, weights), expected)
+
+
+def test_functions_on_too_few_points_to_bend_are_orthonormal():
+    grid = fb.Grid([0.0, 0.3])
+    functions = expand(grid, 2).functions
+    assert_allclose(functions * grid.weights @ functions.T, np.eye(2))

@@ -3,6 +3,8 @@
 import numpy as np
 
 import fdabridge as fb
+from fdabridge.smoothing.batches import Coordinates, Observations
+from fdabridge.smoothing.imputed import Imputed
 from tests.oracles import assert_close
 
 
@@ -17,3 +19,16 @@ def test_a_gap_that_the_basis_barely_spans_keeps_its_digits_among_easy_gaps():
     root = np.diag(np.sqrt(lam * basis.penalty(2).diagonal()))
     stacked = np.vstack([basis(points[seen]), root]), np.append(values[0, seen], np.zeros(21))
     assert_close(fit.data.coefs[0], np.linalg.lstsq(*stacked)[0], 1e-8)
+
+
+def test_the_noise_that_reaches_a_gap_is_that_of_weighted_least_squares():
+    points, basis = np.linspace(0, 1, 20, endpoint=False), fb.Fourier((0, 1), 7)
+    rng, lam = np.random.default_rng(0), 1e-4
+    weights, values = rng.uniform(2, 9, 20), rng.normal(size=(1, 20))
+    values[0, 5:8] = np.nan
+    seen, design = np.isfinite(values[0]), basis(points)
+    products = design.T * (seen * weights) @ design
+    reach = np.linalg.solve(products + lam * basis.penalty(2), design[~seen].T)
+    solver = Imputed(Coordinates(basis, 2), points, weights)
+    found = solver.fit(Observations.on_grid(points, values, weights), lam)
+    assert_close(found.noise_gains, [np.diag(reach.T @ products @ reach).max()])
