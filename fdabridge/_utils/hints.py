@@ -3,7 +3,7 @@
 Optional libraries are described by protocols, so that no annotation has to import them.
 """
 
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from datetime import date, timedelta
 from typing import Literal, Protocol, TypeAlias, TypeVar
 
@@ -42,9 +42,9 @@ class Estimator(Protocol):
 Point: TypeAlias = float | date | timedelta | np.generic
 Points: TypeAlias = ArrayLike | Point | Sequence[Point]
 #: The two ends of an interval.
-Domain: TypeAlias = Sequence[Point] | NDArray[np.generic]
+Domain: TypeAlias = ArrayLike | Sequence[Point]
 #: A name for each curve, as given and as kept.
-Labels: TypeAlias = Iterable[Hashable]
+Labels: TypeAlias = Collection[Hashable]
 LabelArray: TypeAlias = NDArray[np.generic]
 #: Curves by position, label, slice or mask.
 CurveKey: TypeAlias = Hashable | slice | Labels
