@@ -8,9 +8,10 @@ import pytest
 from scipy import sparse
 
 import fdabridge as fb
+from fdabridge.pca.latent import ConditionalExpectation, LatentModel, Noise
 from fdabridge.pca.latent.bands import calibration
 from fdabridge.pca.latent.estimate import Estimate
-from fdabridge.pca.latent.observations import Observations
+from fdabridge.pca.latent.observations import FEW_MEASUREMENTS, Observations
 from fdabridge.pca.latent.posterior import Columns
 from fdabridge.pca.latent.problem import State
 from fdabridge.pca.latent.ranks import shared_factor
@@ -71,3 +72,27 @@ def test_a_shared_factor_takes_its_correlation_and_leaves_the_total_covariance()
 
 def test_independent_curves_share_no_factor():
     assert shared_factor(repeated_curves(0.0)) is None
+
+
+def test_the_charge_for_values_at_a_floor_fades_as_curves_get_more_measurements():
+    def charge(count):
+        values = np.random.default_rng(0).normal(size=(50, count)).clip(min=0)
+        data = fb.FunctionalData(values, np.arange(count))
+        return Observations.of(data, 0.0, 1.0).bound_variances.max()
+
+    few = int(FEW_MEASUREMENTS)
+    assert charge(2) == charge(few) > charge(2 * few) > charge(4 * few) > 0
+
+
+def test_one_of_two_variables_is_predicted_at_its_own_points():
+    rng, basis = np.random.default_rng(0), fb.BSpline((0, 1), 5)
+    space = fb.DirectSum({"a": basis, "b": basis})
+    mean, factors = (fb.FunctionalData(rng.normal(size=(n, 10)), space) for n in (1, 2))
+    noise = Noise(fb.FunctionalData(np.zeros((1, 5)), basis))
+    scoring = ConditionalExpectation(LatentModel(mean, factors, (noise, noise)), np.eye(2))
+    points = {"a": np.linspace(0, 1, 4), "b": np.linspace(0.1, 0.9, 3)}
+    data = fb.combine(
+        {name: fb.FunctionalData(rng.normal(size=(6, len(t))), t) for name, t in points.items()}
+    )
+    found = scoring.predict(data, data, variable="b")
+    assert_close(np.ravel(found), np.ravel(scoring.predict(data, points["b"], variable="b")))
