@@ -160,6 +160,12 @@ def test_bands_allow_for_detail_beyond_the_model():
     assert np.mean((lower < truth) & (truth < upper)) > 0.9
 
 
+def test_bands_allow_for_that_detail_when_the_knots_are_dense():
+    sample, points, truth, _ = STUDIES["Brownian, with gaps"].sample(3)
+    lower, upper = fb.SparseFPCA(n_basis=60).fit(sample).bands(sample[:50], points)
+    assert np.mean((lower < truth[:50]) & (truth[:50] < upper)) > 0.87
+
+
 def test_held_out_errors_are_those_of_leaving_each_value_out():
     sample = DESIGNS["small"].sample(0)
     data = fb.IrregularData(sample.ids, sample.points, sample.values)

@@ -15,6 +15,8 @@ from fdabridge.pca.latent.statistics import REACH, pair_products, windows
 MOST_VALUES = 150_000
 MOST_CURVES = 3000
 HELD_OUT_VALUES = 5000
+# Times within this share of the domain are close, even if the knots are closer still.
+CLOSE = 0.02
 
 
 class HeldOut(NamedTuple):
@@ -80,7 +82,7 @@ class Residuals:
     def correlated_share(self) -> float:
         """Return the share of the noise that close times have in common, and so is no noise."""
         pairs, squares = self.observations.neighbours(self.values)
-        close = np.diff(self.warped_times) < 0.5 / self.variable.basis.size
+        close = np.diff(self.warped_times) < max(0.5 / self.variable.basis.size, CLOSE)
         count = pairs @ close
         if not count:
             return 0.0
