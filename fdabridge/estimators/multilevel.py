@@ -69,12 +69,12 @@ class MultilevelFPCA(CurveTransformer):
     >>> rng = np.random.default_rng(0)
     >>> people, t = np.repeat(np.arange(80), 3), np.linspace(0, 1, 40)
     >>> values = rng.normal(size=(80, 1))[people] * np.sin(np.pi * t)
-    >>> values += rng.normal(size=(240, 1)) * t + rng.normal(0, 0.2, values.shape)
+    >>> values += rng.normal(0, 0.7, (240, 1)) * t + rng.normal(0, 0.2, values.shape)
     >>> pca = fb.MultilevelFPCA().fit(fb.FunctionalData(values, t), groups=people)
     >>> pca.between_.scores.shape, pca.within_.scores.shape
     ((80, 1), (240, 1))
     >>> round(pca.intraclass_correlation_, 1)
-    0.5
+    0.7
     """
 
     def __init__(
