@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from fdabridge._utils.checks import FloatArray, as_float_array
+from fdabridge._utils.checks import FloatArray, Matrix, as_float_array
 from fdabridge._utils.threads import parallel_map, usable_cores
 
 Summary = TypeVar("Summary")
@@ -162,7 +162,7 @@ def first_row_where(condition: Callable[[FloatArray], Any], coefs: Any) -> int |
     return reduce_rows(search, merge, coefs)[1] if len(coefs) else None
 
 
-def apply_matrix(matrix: Any, coefs: Any) -> Any:
+def apply_matrix(matrix: Matrix, coefs: Any) -> Any:
     """Apply a sparse or dense matrix to each curve, and each variable, of coefficients."""
 
     def multiply(block: FloatArray) -> FloatArray:

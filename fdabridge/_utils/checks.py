@@ -53,7 +53,7 @@ def brief(given: object) -> str:
     return shown if len(shown) <= 200 and "\n" not in shown else f"this {type(given).__name__}"
 
 
-def check_lambda(lam: Any) -> float:
+def check_lambda(lam: object) -> float:
     """Return a smoothing parameter as a float."""
     if isinstance(lam, bool) or not isinstance(lam, Real):
         raise ValueError(f"lambda must be a number, not {lam!r}.")
@@ -70,7 +70,7 @@ def check_count(value: Any, what: str, minimum: int = 1) -> int:
     return int(value)
 
 
-def check_level(level: Any) -> float:
+def check_level(level: object) -> float:
     """Return the coverage of an interval."""
     if not (isinstance(level, Real) and 0 < float(level) < 1):
         raise ValueError(f"level must lie between 0 and 1, such as 0.95, not {level!r}.")

@@ -8,7 +8,7 @@ def is_table(obj: object) -> bool:
     return hasattr(type(obj), "columns")
 
 
-def as_pandas(obj: Any) -> Any:
+def as_pandas(obj: object) -> Any:
     """Return another library's table as a pandas DataFrame, and anything else as it is."""
     if not is_table(obj) or (hasattr(obj, "iloc") and not hasattr(obj, "compute")):
         return obj

@@ -5,7 +5,7 @@ Optional libraries are described by protocols, so that no annotation has to impo
 
 from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from datetime import date, timedelta
-from typing import Literal, Protocol, TypeAlias, TypeVar
+from typing import Protocol, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -21,6 +21,8 @@ class TableLike(Protocol):
     @property
     def columns(self) -> object:
         """The columns, or their names."""
+
+    def __len__(self) -> int: ...
 
 
 class LabelledArray(Protocol):
@@ -55,4 +57,5 @@ LambdaLike: TypeAlias = float | Sequence[float] | FloatArray
 PerVariable: TypeAlias = Option | Mapping[str, Option]
 #: Quadrature weights, or a function that gives them at points.
 WeightsLike: TypeAlias = ArrayLike | Callable[[FloatArray], ArrayLike]
-Scale: TypeAlias = Literal["auto"] | bool | Sequence[float] | FloatArray | Mapping[str, float]
+#: "auto", whether to give each variable unit variance, or a weight for each.
+Scale: TypeAlias = str | bool | Sequence[float] | FloatArray | Mapping[str, float]

@@ -1,7 +1,6 @@
 """How far two results are apart."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
@@ -15,7 +14,7 @@ COMPONENT_AXES = dict.fromkeys(["components", "rotation", "basis"], 0) | dict.fr
 )
 
 
-def as_r_array(value: Any) -> FloatArray:
+def as_r_array(value: object) -> FloatArray:
     """Return the numbers of a result as R holds them: an ``fd`` has a column for each curve."""
     if isinstance(value, FunctionalData) and isinstance(value.space, Basis):
         return value.coefs.swapaxes(0, 1)
@@ -23,7 +22,7 @@ def as_r_array(value: Any) -> FloatArray:
     return as_float_array(plain, "A result")
 
 
-def difference(ours: Any, theirs: Any, field: str = "", flip: bool = False) -> float:
+def difference(ours: object, theirs: object, field: str = "", flip: bool = False) -> float:
     """Return the largest difference over R's largest entry; infinity if the shapes differ.
 
     In a ``field`` that holds components, each is measured on its own scale, and with ``flip`` under
@@ -49,7 +48,7 @@ def difference(ours: Any, theirs: Any, field: str = "", flip: bool = False) -> f
     return np.inf if np.isnan(worst) else float(worst)
 
 
-def table(header: Sequence[str], rows: Sequence[Sequence[Any]]) -> str:
+def table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
     """Return an aligned table that is also Markdown."""
     cells = [
         [f"{c:.0e}" if isinstance(c, float) else str(c) for c in row] for row in (header, *rows)

@@ -18,7 +18,7 @@ from fdabridge.spaces import (
 )
 
 
-def _range(rangeval: Any) -> Any:
+def _range(rangeval: ArrayLike) -> Any:
     """One number stands for the range from 0 to it."""
     return (0, np.ravel(rangeval)[0]) if np.size(rangeval) == 1 else rangeval
 

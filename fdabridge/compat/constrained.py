@@ -9,9 +9,10 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from fdabridge._utils.checks import FloatArray, as_float_array
-from fdabridge.compat.objects import as_fd, as_parameter, from_columns
+from fdabridge.compat.objects import BasisLike, FdLike, LfdLike, as_fd, as_parameter, from_columns
 from fdabridge.data import FunctionalData
 from fdabridge.linalg.roots import dense
 from fdabridge.r.results.constrained import MonFd, PosFd
@@ -38,7 +39,14 @@ class _Fit(NamedTuple):
     source: FunctionalData
 
 
-def _fit(argvals: Any, y: Any, WfdParobj: Any, wtvec: Any, constraint: str, zmat: Any) -> _Fit:
+def _fit(
+    argvals: ArrayLike,
+    y: ArrayLike,
+    WfdParobj: BasisLike,
+    wtvec: ArrayLike | None,
+    constraint: str,
+    zmat: Any,
+) -> _Fit:
     parameter, points = as_parameter(WfdParobj), as_points(argvals, "argvals").ravel()
     values, labels = from_columns(y, len(points), "y")
     weights = np.ones(len(points)) if wtvec is None else as_float_array(wtvec, "wtvec").ravel()
@@ -104,14 +112,14 @@ def _r_lists(fit: _Fit, linear: FloatArray) -> dict[str, Any]:
 
 
 def smooth_monotone(
-    argvals: Any,
-    y: Any,
-    WfdParobj: Any,
-    wtvec: Any = None,
-    zmat: Any = None,
+    argvals: ArrayLike,
+    y: ArrayLike,
+    WfdParobj: BasisLike,
+    wtvec: ArrayLike | None = None,
+    zmat: ArrayLike | None = None,
     conv: float = 1e-4,
     iterlim: int = 50,
-    active: Any = None,
+    active: ArrayLike | None = None,
     dbglev: int = 1,
 ) -> MonFd:
     """Fit monotone curves β₀ + β₁∫exp W to the columns of ``y``.
@@ -155,7 +163,7 @@ def smooth_monotone(
     return MonFd.of(_result(fit), zmat_coefs=coefs, **_given(fit, y), **lists)
 
 
-def _holding(result: SmoothResult, start: FunctionalData, active: Any) -> SmoothResult:
+def _holding(result: SmoothResult, start: FunctionalData, active: ArrayLike) -> SmoothResult:
     """Move W's level into β₁, so that the inactive coefficient keeps its starting value."""
     latent, held = result.latent, np.flatnonzero(~np.asarray(active, dtype=bool))
     assert latent is not None and result.slopes is not None
@@ -172,16 +180,16 @@ def _holding(result: SmoothResult, start: FunctionalData, active: Any) -> Smooth
     return result.replace(latent=shifted, slopes=result.slopes * np.exp(-shifts))
 
 
-def _given(fit: _Fit, y: Any) -> dict[str, FloatArray]:
+def _given(fit: _Fit, y: ArrayLike) -> dict[str, FloatArray]:
     values = as_float_array(y, "y").copy()
     return {"argvals": fit.points.copy(), "y": values[:, None] if values.ndim == 1 else values}
 
 
 def smooth_pos(
-    argvals: Any,
-    y: Any,
-    WfdParobj: Any,
-    wtvec: Any = None,
+    argvals: ArrayLike,
+    y: ArrayLike,
+    WfdParobj: BasisLike,
+    wtvec: ArrayLike | None = None,
     conv: float = 1e-4,
     iterlim: int = 50,
     dbglev: int = 1,
@@ -213,14 +221,14 @@ def smooth_pos(
     return PosFd.of(_result(fit), Flist=criteria, **_given(fit, y))
 
 
-def _latent(Wfdobj: Any) -> FunctionalData:
+def _latent(Wfdobj: FdLike) -> FunctionalData:
     if isinstance(Wfdobj, SmoothResult) and Wfdobj.latent is not None:
         return Wfdobj.latent
     return as_fd(Wfdobj)
 
 
 def eval_monfd(
-    evalarg: Any, Wfdobj: Any, Lfdobj: Any = 0, returnMatrix: bool = False
+    evalarg: ArrayLike, Wfdobj: FdLike, Lfdobj: LfdLike = 0, returnMatrix: bool = False
 ) -> FloatArray:
     """Evaluate ∫exp W, from the start of the domain, or a derivative of it.
 
@@ -248,7 +256,7 @@ def eval_monfd(
     return _applied(Lfdobj, derivative, points, latent)
 
 
-def eval_posfd(evalarg: Any, Wfdobj: Any, Lfdobj: Any = 0) -> FloatArray:
+def eval_posfd(evalarg: ArrayLike, Wfdobj: FdLike, Lfdobj: LfdLike = 0) -> FloatArray:
     """Evaluate exp W, or a derivative of it.
 
     Parameters

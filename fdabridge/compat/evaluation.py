@@ -1,7 +1,6 @@
 """Values, derivatives and integrals. The integrals are exact, where R's are approximate."""
 
 from numbers import Real
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -177,7 +176,7 @@ def inprod(
     return products
 
 
-def one_variable(fdobj: Any, purpose: str) -> FunctionalData:
+def one_variable(fdobj: FdLike, purpose: str) -> FunctionalData:
     """Return curves that have one variable."""
     curves = as_fd(fdobj)
     if curves.n_variables != 1:

@@ -20,7 +20,7 @@ LfdLike: TypeAlias = int | DifferentialOperator | RView
 FdNames: TypeAlias = Sequence[Any] | Mapping[str, Any] | RView | None
 
 
-def as_fd(obj: Any) -> FunctionalData:
+def as_fd(obj: object) -> FunctionalData:
     """Return the curves of an ``fd``, ``fdPar`` or ``fdSmooth``."""
     obj = unwrapped(obj)
     curves = obj.data if isinstance(obj, SmoothResult) else getattr(obj, "fd", obj)
@@ -32,7 +32,7 @@ def as_fd(obj: Any) -> FunctionalData:
     return curves
 
 
-def as_basis(obj: Any) -> Basis:
+def as_basis(obj: object) -> Basis:
     """Return a basis, or that of curves."""
     obj = unwrapped(obj)
     return obj if isinstance(obj, Basis) else cast(Basis, as_fd(obj).space)

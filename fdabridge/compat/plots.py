@@ -1,12 +1,13 @@
 """R's names for the plots of `fdabridge.plot`. Each returns its matplotlib axes."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from fdabridge import plot
 from fdabridge._utils.checks import check_count
+from fdabridge._utils.hints import Labels
 from fdabridge.compat.objects import (
     BasisLike,
     FdLike,
@@ -18,6 +19,9 @@ from fdabridge.compat.objects import (
 from fdabridge.compat.views import RView, unwrapped
 from fdabridge.pca import Decomposition, as_decomposition
 from fdabridge.r.results.fregress import CcaFd
+
+if TYPE_CHECKING:
+    from fdabridge.plot.hints import AxesLike, Drawn
 
 _AXES = {"main": "title", "xlab": "xlabel", "ylab": "ylabel", "xlim": "xlim", "ylim": "ylim"}
 # These suit R's devices, and change no number.
@@ -33,7 +37,7 @@ def _settings(options: dict[str, Any]) -> dict[str, Any]:
     return {ours: options[name] for name, ours in _AXES.items() if name in options}
 
 
-def _with_settings(axes: Any, settings: dict[str, Any]) -> Any:
+def _with_settings(axes: Any, settings: dict[str, Any]) -> "Drawn":
     for panel in np.ravel(axes):
         panel.set(**settings)
     return axes
@@ -46,9 +50,9 @@ def plot_fd(
     col: int | str | None = None,
     lty: int | str | None = None,
     lwd: float | None = None,
-    ax: Any = None,
+    ax: "AxesLike" = None,
     **options: Any,
-) -> Any:
+) -> "Drawn":
     """Draw curves, with a panel for each variable.
 
     Parameters
@@ -88,9 +92,9 @@ def plot_pca_fd(
     *,
     harm: ArrayLike = 0,
     cycle: bool = False,
-    ax: Any = None,
+    ax: "AxesLike" = None,
     **options: Any,
-) -> Any:
+) -> "Drawn":
     """Draw the mean, plus and minus two standard deviations of each harmonic.
 
     Parameters
@@ -117,7 +121,7 @@ def plot_pca_fd(
     return _with_settings(axes, settings)
 
 
-def plot_cca_fd(x: CcaFd | RView, *, ax: Any = None, **options: Any) -> Any:
+def plot_cca_fd(x: CcaFd | RView, *, ax: "AxesLike" = None, **options: Any) -> "Drawn":
     """Draw each pair of canonical weight functions.
 
     Parameters
@@ -148,10 +152,10 @@ def plotfit_fd(
     residual: bool = False,
     sortwrd: bool = False,
     rng: ArrayLike | None = None,
-    titles: ArrayLike | None = None,
-    ax: Any = None,
+    titles: Labels | None = None,
+    ax: "AxesLike" = None,
     **options: Any,
-) -> Any:
+) -> "Drawn":
     """Draw values with the curves that were fitted to them, one curve a panel.
 
     Parameters

@@ -9,9 +9,10 @@ points, which an extreme warp spreads too thin.
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from fdabridge._utils.checks import FloatArray, IntArray, as_float_array, check_count
-from fdabridge.compat.objects import as_basis, as_fd, as_parameter, fdPar
+from fdabridge.compat.objects import BasisLike, FdLike, as_basis, as_fd, as_parameter, fdPar
 from fdabridge.data import FunctionalData
 from fdabridge.r.objects import FdPar
 from fdabridge.r.results.registration import AmpPhase, LandmarkReg, RegisterFd
@@ -61,7 +62,7 @@ class _LogSlopes:
         return FunctionalData(coefs @ self.free, self.basis, like.labels)
 
 
-def _spline_parameter(par: Any, what: str) -> FdPar:
+def _spline_parameter(par: BasisLike, what: str) -> FdPar:
     par = as_parameter(par)
     if not (isinstance(par.basis, BSpline) and par.basis.size > 1 and not par.basis.drop):
         raise ValueError(f"{what} needs a basis of two or more B-splines, not {par.basis!r}.")
@@ -85,9 +86,9 @@ def _registered(
 
 
 def register_fd(
-    y0fd: Any = None,
-    yfd: Any = None,
-    WfdParobj: Any = None,
+    y0fd: FdLike | None = None,
+    yfd: FdLike | None = None,
+    WfdParobj: BasisLike | None = None,
     conv: float = 1e-4,
     iterlim: int = 20,
     dbglev: int = 1,
@@ -239,12 +240,12 @@ def _further_starts(
 
 
 def landmarkreg(
-    unregfd: Any,
-    ximarks: Any,
-    x0marks: Any,
-    x0lim: Any = None,
-    WfdPar: Any = None,
-    WfdPar0: Any = None,
+    unregfd: FdLike,
+    ximarks: ArrayLike,
+    x0marks: ArrayLike,
+    x0lim: ArrayLike | None = None,
+    WfdPar: BasisLike | None = None,
+    WfdPar0: BasisLike | None = None,
     ylambda: float = 1e-10,
 ) -> LandmarkReg:
     """Register curves by smooth warps that take target times close to their landmarks.
@@ -307,7 +308,7 @@ def landmarkreg(
     )
 
 
-def AmpPhaseDecomp(xfd: Any, yfd: Any, hfd: Any, rng: Any = None) -> AmpPhase:
+def AmpPhaseDecomp(xfd: FdLike, yfd: FdLike, hfd: Any, rng: ArrayLike | None = None) -> AmpPhase:
     """Divide the variation of curves into amplitude and phase (Kneip and Ramsay, 2008).
 
     Parameters
@@ -328,7 +329,7 @@ def AmpPhaseDecomp(xfd: Any, yfd: Any, hfd: Any, rng: Any = None) -> AmpPhase:
     warps = hfd if isinstance(hfd, Warps) else as_fd(hfd)
     ends = as_float_array(basis.domain if rng is None else rng, "rng")
     if ends.shape != (2,) or not basis.domain[0] <= ends[0] < ends[1] <= basis.domain[1]:
-        raise ValueError(f"rng must be two increasing points within {basis.domain}, not {rng}.")
+        raise ValueError(f"rng must be two increasing points within {basis.domain}, not {rng!s}.")
     if not 1 < len(before) == len(after) == len(warps) or 3 in (
         before.coefs.ndim,
         after.coefs.ndim,

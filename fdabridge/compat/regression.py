@@ -6,7 +6,15 @@ import numpy as np
 
 from fdabridge._utils.checks import FloatArray
 from fdabridge.compat.evaluation import eval_basis, eval_fd
-from fdabridge.compat.objects import as_basis, as_fd, as_parameter, fdPar
+from fdabridge.compat.objects import (
+    BasisLike,
+    FdLike,
+    LfdLike,
+    as_basis,
+    as_fd,
+    as_parameter,
+    fdPar,
+)
 from fdabridge.compat.regression_fda import fRegress, fRegress_CV, fRegress_stderr
 from fdabridge.compat.regression_usc import fregre_pc, fregre_pc_cv
 from fdabridge.data import FunctionalData
@@ -53,7 +61,7 @@ def predict(object: Any, *arguments: Any, **options: Any) -> Any:
     return object.predict(*arguments, **options)
 
 
-def _evaluated(curves: Any, newdata: Any = None, Lfdobj: Any = 0) -> FloatArray:
+def _evaluated(curves: Any, newdata: Any = None, Lfdobj: LfdLike = 0) -> FloatArray:
     if newdata is None:
         basis = as_basis(curves)
         knots = basis.breaks() if isinstance(basis, BSpline) else np.array(basis.domain)
@@ -64,11 +72,11 @@ def _evaluated(curves: Any, newdata: Any = None, Lfdobj: Any = 0) -> FloatArray:
 
 
 def cca_fd(
-    fdobj1: Any,
-    fdobj2: Any = None,
+    fdobj1: FdLike,
+    fdobj2: FdLike | None = None,
     ncan: int = 2,
-    ccafdPar1: Any = None,
-    ccafdPar2: Any = None,
+    ccafdPar1: BasisLike | None = None,
+    ccafdPar2: BasisLike | None = None,
     centerfns: bool = True,
 ) -> CcaFd:
     """Find the canonical correlations of two samples of curves.

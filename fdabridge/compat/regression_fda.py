@@ -8,8 +8,9 @@ from numpy.typing import ArrayLike
 from scipy.linalg import block_diag
 
 from fdabridge._utils.checks import FloatArray, as_float_array, check_count
-from fdabridge.compat.objects import as_parameter
+from fdabridge.compat.objects import FdLike, as_parameter
 from fdabridge.compat.regression_formula import formula_model
+from fdabridge.compat.views import RView
 from fdabridge.data import FunctionalData
 from fdabridge.r.objects import FdPar
 from fdabridge.r.results import FRegress, FRegressCV
@@ -41,7 +42,13 @@ LARGEST_CONDITION = 1e12
 class _Model:
     """The checked arguments of ``fRegress``, and its normal equations."""
 
-    def __init__(self, y: Any, xfdlist: Any, betalist: Any, wt: ArrayLike | None) -> None:
+    def __init__(
+        self,
+        y: ArrayLike | FdLike,
+        xfdlist: Sequence[object] | Mapping[str, object] | RView,
+        betalist: Sequence[object] | Mapping[str, object] | RView,
+        wt: ArrayLike | None,
+    ) -> None:
         y = y.fd if isinstance(y, FdPar) else as_curves(y)
         self.basis = basis_of(y) if isinstance(y, FunctionalData) else None
         self.covariates = as_covariates(xfdlist, self.basis)
@@ -114,12 +121,12 @@ def _inverse(matrix: FloatArray) -> FloatArray:
     )
 
 
-def _named_like(model: Any, items: Sequence[Any]) -> Any:
+def _named_like(model: Any, items: Sequence[object]) -> Any:
     return dict(zip(model, items, strict=True)) if isinstance(model, Mapping) else tuple(items)
 
 
 def fRegress(
-    y: Any,
+    y: ArrayLike | FdLike,
     xfdlist: Any = None,
     betalist: Any = None,
     wt: ArrayLike | None = None,
@@ -208,9 +215,9 @@ def fRegress(
 
 
 def fRegress_CV(
-    y: Any,
-    xfdlist: Any,
-    betalist: Any,
+    y: ArrayLike | FdLike,
+    xfdlist: Sequence[object] | Mapping[str, object] | RView,
+    betalist: Sequence[object] | Mapping[str, object] | RView,
     wt: ArrayLike | None = None,
     CVobs: ArrayLike | None = None,
     returnMatrix: bool = False,
@@ -291,7 +298,9 @@ def fRegress_stderr(
     return y.replace(YhatStderr=spread, **errors)
 
 
-def _standard_errors(fit: FRegress, y2cMap: Any, SigmaE: Any, fewest_points: int) -> dict[str, Any]:
+def _standard_errors(
+    fit: FRegress, y2cMap: ArrayLike | None, SigmaE: ArrayLike | None, fewest_points: int
+) -> dict[str, Any]:
     basis, parameters = fit.response_basis, entries(fit.betaestlist)
     pairs = zip(as_covariates(fit.xfdlist, basis), parameters, strict=True)
     free = [(x, par.basis) for x, par in pairs if par.estimate]

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fdabridge._utils.checks import FloatArray, as_float_array, check_count
+from fdabridge._utils.hints import LabelArray, Labels
 from fdabridge.compat.bases import create_bspline_basis
 from fdabridge.compat.evaluation import inprod
 from fdabridge.compat.objects import (
@@ -97,13 +98,19 @@ def smooth_basis(
     )
 
 
-def _fit(data: FunctionalData | IrregularData, parameter: FdPar, weights: Any) -> SmoothResult:
+def _fit(
+    data: FunctionalData | IrregularData, parameter: FdPar, weights: ArrayLike | None
+) -> SmoothResult:
     penalty = parameter.Lfd if parameter.penmat is None else parameter.penmat
     return smooth(data, parameter.basis, parameter.lambda_, penalty, weights, fill_long_gaps=True)
 
 
 def _at_shared_points(
-    points: ArrayLike, values: FloatArray, labels: Any, parameter: FdPar, weights: FloatArray | None
+    points: ArrayLike,
+    values: FloatArray,
+    labels: LabelArray | None,
+    parameter: FdPar,
+    weights: FloatArray | None,
 ) -> tuple[SmoothResult, FloatArray | None]:
     """Return the smooth, and its ``y2cMap`` if the smooth cannot find that itself."""
     grid = Grid(points)
@@ -118,7 +125,11 @@ def _at_shared_points(
 
 
 def _at_own_points(
-    points: Any, values: FloatArray, labels: Any, parameter: FdPar, weights: FloatArray | None
+    points: Any,
+    values: FloatArray,
+    labels: Labels | None,
+    parameter: FdPar,
+    weights: FloatArray | None,
 ) -> SmoothResult:
     if len(points) != len(values):
         raise ValueError(f"argvals has {len(points)} columns, but y has {len(values)}.")
@@ -182,7 +193,7 @@ def smooth_basisPar(
     return smooth_basis(argvals, y, parameter, wtvec, fdnames)
 
 
-def _basis_for(argvals: ArrayLike, given: Any) -> Basis:
+def _basis_for(argvals: ArrayLike, given: object) -> Basis:
     if given is not None and not isinstance(given, Real):
         return as_basis(given)
     points = np.unique(as_points(argvals))

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fdabridge._utils.checks import as_float_array, check_count
+from fdabridge._utils.hints import TableLike
 from fdabridge.compat.bases import create_basis
 from fdabridge.compat.evaluation import deriv_fd
 from fdabridge.compat.objects import FdLike, as_basis, as_fd, as_vector, fdPar
@@ -23,7 +24,7 @@ FdataLike: TypeAlias = FunctionalData | RView | ArrayLike
 
 def fdata(
     mdata: FdataLike | FdLike,
-    argvals: Any = None,
+    argvals: ArrayLike | Mapping[str, ArrayLike] | None = None,
     rangeval: ArrayLike | None = None,
     names: Mapping[str, str] | RView | None = None,
     fdata2d: bool = False,
@@ -61,7 +62,9 @@ def fdata(
     values = np.atleast_2d(as_float_array(given, "mdata"))
     if fdata2d or values.ndim == 3:
         values = values[None] if values.ndim == 2 else values
-        axes = [np.arange(1, size + 1) for size in values.shape[1:]] if argvals is None else argvals
+        axes: Any = (
+            [np.arange(1, size + 1) for size in values.shape[1:]] if argvals is None else argvals
+        )
         space = ProductGrid(*(axes.values() if isinstance(axes, Mapping) else axes))
         return FunctionalData(values, space, labels, names=titles)
     points = np.arange(1, values.shape[1] + 1) if argvals is None else as_vector(argvals)
@@ -76,7 +79,7 @@ def as_fdata(obj: Any) -> tuple[FunctionalData, Grid]:
     return curves, curves.space
 
 
-def ldata(df: Any = None, **curves: FdataLike) -> RDict:
+def ldata(df: TableLike | None = None, **curves: FdataLike) -> RDict:
     """Join a table of covariates and the curves of the same subjects.
 
     Parameters

@@ -85,7 +85,7 @@ def _shown(value: Value) -> Any:
     return read_only(from_tree(Vector(value.kind, value.values, kept)))
 
 
-def fields(obj: Any) -> RView:
+def fields(obj: object) -> RView:
     """Show an object's fields as R has them, under R's names and in R's orientation.
 
     A field that is an R object is shown in the same way, and the functions of ``compat`` take it

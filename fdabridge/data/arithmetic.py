@@ -4,9 +4,10 @@ from abc import ABC, abstractmethod
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike
 
 from fdabridge._utils.checks import BoolArray, FloatArray, as_float_array
+from fdabridge._utils.hints import LabelArray, Labels
 from fdabridge.spaces import DirectSum, Space
 
 SUMS = (np.add, np.subtract)
@@ -17,17 +18,17 @@ class Arithmetic(ABC):
 
     coefs: Any
     space: Space
-    labels: NDArray[Any] | None
+    labels: LabelArray | None
 
     @property
     @abstractmethod
     def direct_sum(self) -> DirectSum: ...
 
     @abstractmethod
-    def adopt(self, coefs: Any, space: Any = ..., labels: Any = ...) -> Any: ...
+    def adopt(self, coefs: Any, space: Any = ..., labels: Labels | None = ...) -> Any: ...
 
     @abstractmethod
-    def _require_like(self, other: Any) -> None: ...
+    def _require_like(self, other: Self) -> None: ...
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
         if any(isinstance(target, Arithmetic) for target in options.get("out", ())):
@@ -71,7 +72,7 @@ class Arithmetic(ABC):
         labels = next((s.labels for s in samples if len(s.coefs) == len(coefs)), None)
         return samples[0].adopt(coefs, labels=labels)
 
-    def _numbers(self, given: Any, as_functions: bool) -> FloatArray:
+    def _numbers(self, given: object, as_functions: bool) -> FloatArray:
         numbers = as_float_array(given, "What is combined with curves")
         if numbers.ndim > 1:
             raise ValueError("Curves combine with curves, a number, or one number a curve.")
@@ -83,34 +84,34 @@ class Arithmetic(ABC):
             raise ValueError(f"A number cannot be added: {self.space!r} holds no constant.")
         return numbers * one.reshape(-1, *[1] * (self.coefs.ndim - 2))
 
-    def __add__(self, other: Any) -> Self:
+    def __add__(self, other: Self | ArrayLike) -> Self:
         return self._apply(np.add, (self, other))
 
-    def __radd__(self, other: Any) -> Self:
+    def __radd__(self, other: Self | ArrayLike) -> Self:
         return self._apply(np.add, (other, self))
 
-    def __sub__(self, other: Any) -> Self:
+    def __sub__(self, other: Self | ArrayLike) -> Self:
         return self._apply(np.subtract, (self, other))
 
-    def __rsub__(self, other: Any) -> Self:
+    def __rsub__(self, other: Self | ArrayLike) -> Self:
         return self._apply(np.subtract, (other, self))
 
-    def __mul__(self, other: Any) -> Self:
+    def __mul__(self, other: Self | ArrayLike) -> Self:
         return self._apply(np.multiply, (self, other))
 
-    def __rmul__(self, other: Any) -> Self:
+    def __rmul__(self, other: Self | ArrayLike) -> Self:
         return self._apply(np.multiply, (other, self))
 
-    def __truediv__(self, other: Any) -> Self:
+    def __truediv__(self, other: Self | ArrayLike) -> Self:
         return self._apply(np.divide, (self, other))
 
-    def __rtruediv__(self, other: Any) -> Self:
+    def __rtruediv__(self, other: Self | ArrayLike) -> Self:
         return self._apply(np.divide, (other, self))
 
-    def __pow__(self, other: Any) -> Self:
+    def __pow__(self, other: Self | ArrayLike) -> Self:
         return self._apply(np.power, (self, other))
 
-    def __rpow__(self, other: Any) -> Self:
+    def __rpow__(self, other: Self | ArrayLike) -> Self:
         return self._apply(np.power, (other, self))
 
     def __neg__(self) -> Self:
@@ -119,14 +120,14 @@ class Arithmetic(ABC):
     def __abs__(self) -> Self:
         return self._apply(np.absolute, (self,))
 
-    def __lt__(self, other: Any) -> BoolArray:
+    def __lt__(self, other: object) -> BoolArray:
         return self._apply(np.less, (self, other))
 
-    def __le__(self, other: Any) -> BoolArray:
+    def __le__(self, other: object) -> BoolArray:
         return self._apply(np.less_equal, (self, other))
 
-    def __gt__(self, other: Any) -> BoolArray:
+    def __gt__(self, other: object) -> BoolArray:
         return self._apply(np.greater, (self, other))
 
-    def __ge__(self, other: Any) -> BoolArray:
+    def __ge__(self, other: object) -> BoolArray:
         return self._apply(np.greater_equal, (self, other))

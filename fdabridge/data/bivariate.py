@@ -1,8 +1,7 @@
 """Functions of two arguments, such as a covariance surface: f(s, t) = φ(s)ᵀ C ψ(t)."""
 
-from typing import Any
-
 import numpy as np
+from numpy.typing import ArrayLike
 
 from fdabridge._utils.checks import FloatArray, as_float_array, frozen
 from fdabridge._utils.records import Immutable
@@ -32,7 +31,9 @@ class Bivariate(Immutable):
     array([[0.1, 0.5]])
     """
 
-    def __init__(self, coefs: Any, first: Space, second: Space, names: Names | None = None) -> None:
+    def __init__(
+        self, coefs: ArrayLike, first: Space, second: Space, names: Names | None = None
+    ) -> None:
         self.coefs = frozen(as_float_array(coefs, "The coefficients").copy())
         if self.coefs.shape[:2] != (first.size, second.size):
             raise ValueError(
@@ -43,7 +44,10 @@ class Bivariate(Immutable):
         self.names = names or Names()
 
     def __call__(
-        self, s: Any, t: Any = None, deriv: tuple[Derivative, Derivative] = (0, 0)
+        self,
+        s: ArrayLike,
+        t: ArrayLike | None = None,
+        deriv: tuple[Derivative, Derivative] = (0, 0),
     ) -> FloatArray:
         """Return the values at every pair of points.
 

@@ -5,9 +5,9 @@ from functools import cached_property
 from typing import Any, NoReturn
 
 import numpy as np
-from numpy.typing import NDArray
 
 from fdabridge._utils.checks import IntArray
+from fdabridge._utils.hints import CurveKey, LabelArray
 from fdabridge._utils.records import FrozenMapping, Immutable
 from fdabridge.data.functional import FunctionalData
 from fdabridge.data.irregular import IrregularData
@@ -88,7 +88,7 @@ class CombinedData(Immutable):
     def _index(self) -> LabelIndex:
         return LabelIndex(self.labels)
 
-    def __getitem__(self, key: Any) -> "CombinedData":
+    def __getitem__(self, key: CurveKey) -> "CombinedData":
         key = self._index(key)
         return CombinedData({name: sample[key] for name, sample in self.variables.items()})
 
@@ -99,7 +99,7 @@ class CombinedData(Immutable):
         return f"CombinedData({self.variables!r})"
 
 
-def combine(variables: Mapping[str, Any]) -> FunctionalData | CombinedData:
+def combine(variables: Mapping[str, object]) -> FunctionalData | CombinedData:
     """Join several variables of the same subjects into one sample.
 
     Subjects are matched by label, and by position where curves have no labels. Whole curves must
@@ -195,7 +195,7 @@ def _matched(samples: dict[str, Variable]) -> dict[str, Variable]:
 
 
 def _positions(
-    name: str, labelled: Mapping[str, list[Any]], everyone: list[Any], may_lack: bool
+    name: str, labelled: Mapping[str, list[object]], everyone: list[Any], may_lack: bool
 ) -> IntArray:
     """Return where a variable has each subject, or -1."""
     own = labelled[name]
@@ -215,7 +215,7 @@ def _positions(
     return positions
 
 
-def _spread(sample: Variable, labels: NDArray[Any], positions: IntArray) -> Variable:
+def _spread(sample: Variable, labels: LabelArray, positions: IntArray) -> Variable:
     if isinstance(sample, IrregularData):
         return sample.spread_over(labels, positions)
     coefs = sample.coefs[positions]

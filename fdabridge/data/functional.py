@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from fdabridge._utils.blocks import apply_matrix, first_row_where, is_lazy, map_rows
 from fdabridge._utils.checks import FloatArray, as_float_array, check_count, frozen
+from fdabridge._utils.hints import CurveKey, LabelArray, Labels
 from fdabridge._utils.records import Immutable
 from fdabridge.data.arithmetic import Arithmetic
 from fdabridge.data.bivariate import Bivariate
@@ -65,14 +66,14 @@ class FunctionalData(Arithmetic, Immutable):
     space: Space
     #: Whether the points were given out of order, so that the columns have been sorted.
     reordered: bool
-    labels: NDArray[Any] | None
+    labels: LabelArray | None
     names: Names
 
     def __init__(
         self,
-        coefs: Any,
+        coefs: ArrayLike,
         space: Space | ArrayLike,
-        labels: Any = None,
+        labels: Labels | None = None,
         *,
         names: Names | None = None,
         copy: bool = True,
@@ -126,7 +127,7 @@ class FunctionalData(Arithmetic, Immutable):
         return self.space.points
 
     def with_coefs(
-        self, coefs: Any, space: Space | ArrayLike | None = None, labels: Any = SAME
+        self, coefs: ArrayLike, space: Space | ArrayLike | None = None, labels: Labels | None = SAME
     ) -> "FunctionalData":
         """Return other curves with these names.
 
@@ -147,7 +148,7 @@ class FunctionalData(Arithmetic, Immutable):
         return self.adopt(as_coefs(coefs, copy=True), space, labels)
 
     def adopt(
-        self, coefs: Any, space: Space | ArrayLike | None = None, labels: Any = SAME
+        self, coefs: Any, space: Space | ArrayLike | None = None, labels: Labels | None = SAME
     ) -> "FunctionalData":
         """Do what `with_coefs` does, taking over an array that nothing else will write to.
 
@@ -164,7 +165,7 @@ class FunctionalData(Arithmetic, Immutable):
         )
         return made.after_sorting(self.reordered and made.space.matches(self.space))
 
-    def _sibling(self, coefs: Any, labels: NDArray[Any] | None) -> "FunctionalData":
+    def _sibling(self, coefs: Any, labels: LabelArray | None) -> "FunctionalData":
         """Return other curves of this space and shape, which need none of the checks again."""
         made = object.__new__(FunctionalData)
         state = vars(made)
@@ -184,7 +185,7 @@ class FunctionalData(Arithmetic, Immutable):
         return marked
 
     def with_rows(
-        self, rows: Any, direct_sum: DirectSum | None = None, labels: Any = SAME
+        self, rows: Any, direct_sum: DirectSum | None = None, labels: Labels | None = SAME
     ) -> "FunctionalData":
         """Adopt `rows`, in this direct sum or another, as curves that are stored as these are.
 
@@ -196,7 +197,9 @@ class FunctionalData(Arithmetic, Immutable):
         space = direct_sum.parts[0]
         return self.adopt(rows.reshape(len(rows), space.size, *self.shape[2:]), space, labels)
 
-    def replace(self, *, labels: Any = SAME, names: Names | None = None) -> "FunctionalData":
+    def replace(
+        self, *, labels: Labels | None = SAME, names: Names | None = None
+    ) -> "FunctionalData":
         """Return the same curves under other labels or names.
 
         Parameters
@@ -444,7 +447,7 @@ class FunctionalData(Arithmetic, Immutable):
         by_variable = np.moveaxis(matrix.reshape(self.shape[1:] * 2), len(self.shape) - 1, 1)
         return Bivariate(by_variable, self.space, self.space, self.names)
 
-    def inner(self, other: "FunctionalData | None" = None) -> Any:
+    def inner(self, other: "FunctionalData | None" = None) -> FloatArray:
         """Return L2 inner products, summed over the variables.
 
         Parameters
@@ -477,7 +480,7 @@ class FunctionalData(Arithmetic, Immutable):
         rows = self.array("the second argument of inner").reshape(len(self), ours.size)
         return ours.dual_rows(rows, theirs)
 
-    def norm(self) -> Any:
+    def norm(self) -> FloatArray:
         """Return the L2 norm of each curve, over all its variables.
 
         Returns
@@ -521,12 +524,12 @@ class FunctionalData(Arithmetic, Immutable):
     def _index(self) -> LabelIndex:
         return LabelIndex(self.labels)
 
-    def __getitem__(self, key: Any) -> "FunctionalData":
+    def __getitem__(self, key: CurveKey) -> "FunctionalData":
         """Select curves by position, slice, mask or text label."""
         key = self._index(key)
         return self.adopt(self.coefs[key], labels=None if self.labels is None else self.labels[key])
 
-    def __setitem__(self, key: Any, value: Any) -> NoReturn:
+    def __setitem__(self, key: object, value: object) -> NoReturn:
         raise TypeError(f"Curves are immutable: {self._to_change}.")
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:

@@ -1,14 +1,15 @@
 """Longitudinal data: each subject is seen at its own times."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from fdabridge._utils.checks import BoolArray, FloatArray, IntArray, as_float_array, frozen
 from fdabridge._utils.frames import as_pandas, is_table
+from fdabridge._utils.hints import CurveKey, Domain, LabelArray, Labels, TableLike
 from fdabridge._utils.records import Immutable, read_only
 from fdabridge.data.functional import FunctionalData
 from fdabridge.data.labels import LabelIndex, Names, as_labels, describe_curve
@@ -56,12 +57,18 @@ class IrregularData(Immutable):
     _to_change = "use .replace(values=..., labels=..., domain=..., names=...)"
 
     def __init__(
-        self, ids: Any, points: Any, values: Any, *, domain: Any = None, names: Names | None = None
+        self,
+        ids: Labels,
+        points: ArrayLike,
+        values: ArrayLike,
+        *,
+        domain: Domain | None = None,
+        names: Names | None = None,
     ) -> None:
         import pandas as pd
 
         numbers = as_float_array(values, "The values")
-        shapes = [np.shape(ids)[:1], np.shape(points), numbers.shape]
+        shapes = [np.shape(cast(ArrayLike, ids))[:1], np.shape(points), numbers.shape]
         if numbers.ndim != 1 or len(set(shapes)) != 1:
             raise ValueError(
                 f"ids, points and values must be vectors of one length, but have shapes {shapes}. "
@@ -73,7 +80,13 @@ class IrregularData(Immutable):
         self._fill(subjects, as_labels(labels, len(labels)), points, numbers, domain, names)
 
     def _fill(
-        self, subjects: Any, labels: Any, points: Any, values: Any, domain: Any, names: Names | None
+        self,
+        subjects: Any,
+        labels: Any,
+        points: Any,
+        values: FloatArray,
+        domain: Any,
+        names: Names | None,
     ) -> None:
         seen = ~np.isnan(values)
         if not seen.any():
@@ -89,7 +102,7 @@ class IrregularData(Immutable):
         times = as_points(points, "times")
         # Replicates are sorted too, so that no digit of a result depends on the order of the rows.
         order = np.lexsort((values, times, subjects))
-        self.labels: NDArray[Any] = labels
+        self.labels: LabelArray = labels
         self.points: FloatArray = frozen(times[order])
         self.values: FloatArray = frozen(values[order])
         self.offsets = _offsets(np.bincount(subjects, minlength=len(labels)))
@@ -97,7 +110,7 @@ class IrregularData(Immutable):
         self.clock = clock_of(points)
         self.domain = self._checked_domain(domain)
 
-    def _checked_domain(self, domain: Any) -> tuple[float, float]:
+    def _checked_domain(self, domain: Domain) -> tuple[float, float]:
         if domain is None:
             return float(self.points.min()), float(self.points.max())
         ends = as_domain(domain)
@@ -119,9 +132,9 @@ class IrregularData(Immutable):
     def replace(
         self,
         *,
-        values: Any = None,
-        labels: Any = None,
-        domain: Any = None,
+        values: ArrayLike | None = None,
+        labels: Labels | None = None,
+        domain: Domain | None = None,
         names: Names | None = None,
     ) -> "IrregularData":
         """Return a copy with some parts changed.
@@ -165,7 +178,7 @@ class IrregularData(Immutable):
         offsets = _offsets(np.bincount(self.subjects[kept], minlength=len(self)))
         return self._changed(points=self.points[kept], values=self.values[kept], offsets=offsets)
 
-    def restrict(self, domain: Any) -> "IrregularData":
+    def restrict(self, domain: Domain) -> "IrregularData":
         """Keep the observations in a part of the domain, and every subject.
 
         Parameters
@@ -184,7 +197,7 @@ class IrregularData(Immutable):
             raise ValueError(f"No observation lies in {domain_text((start, end), self.clock)}.")
         return self._observations(kept)._changed(domain=(start, end))
 
-    def spread_over(self, labels: NDArray[Any], positions: IntArray) -> "IrregularData":
+    def spread_over(self, labels: LabelArray, positions: IntArray) -> "IrregularData":
         """Return the subjects at ``positions`` under new labels; -1 is a subject with no data.
 
         :meta private:
@@ -192,7 +205,7 @@ class IrregularData(Immutable):
         padded = self._changed(offsets=np.append(self.offsets, self.offsets[-1]))
         return padded._subjects(positions, labels)
 
-    def _subjects(self, key: Any, labels: NDArray[Any]) -> "IrregularData":
+    def _subjects(self, key: Any, labels: LabelArray) -> "IrregularData":
         starts = self.offsets[:-1][key]
         counts = self.offsets[1:][key] - starts
         offsets = _offsets(counts)
@@ -203,7 +216,13 @@ class IrregularData(Immutable):
 
     @classmethod
     def from_frame(
-        cls, frame: Any, id: Any, time: Any, value: Any, *, domain: Any = None
+        cls,
+        frame: TableLike,
+        id: Hashable,
+        time: Hashable,
+        value: Hashable,
+        *,
+        domain: Domain | None = None,
     ) -> "IrregularData":
         """Take three columns of a long table. Their names also name the axes.
 
@@ -229,7 +248,12 @@ class IrregularData(Immutable):
         return cls(frame[id], frame[time], frame[value], domain=domain, names=names)
 
     @classmethod
-    def from_matrix(cls, values: Any, points: Any = None, labels: Any = None) -> "IrregularData":
+    def from_matrix(
+        cls,
+        values: ArrayLike | FunctionalData | TableLike,
+        points: ArrayLike | None = None,
+        labels: Labels | None = None,
+    ) -> "IrregularData":
         """Take a matrix with NaN where nothing was seen, or curves on a grid.
 
         Parameters
@@ -271,7 +295,12 @@ class IrregularData(Immutable):
 
     @classmethod
     def from_lists(
-        cls, Ly: Any, Lt: Any, labels: Any = None, *, domain: Any = None
+        cls,
+        Ly: Iterable[ArrayLike] | Mapping[Hashable, ArrayLike],
+        Lt: Iterable[ArrayLike] | Mapping[Hashable, ArrayLike],
+        labels: Labels | None = None,
+        *,
+        domain: Domain | None = None,
     ) -> "IrregularData":
         """Take values and times as one vector a subject, in the order of fdapace's arguments.
 
@@ -297,7 +326,7 @@ class IrregularData(Immutable):
                 Lt = [Lt[name] for name in Ly]
             labels, Ly = list(Ly) if labels is None else labels, Ly.values()
         values = [np.atleast_1d(as_float_array(own, "The values")) for own in Ly]
-        times = [
+        times: list[Any] = [
             own if np.ndim(own) else [own]
             for own in (Lt.values() if isinstance(Lt, Mapping) else Lt)
         ]
@@ -337,11 +366,11 @@ class IrregularData(Immutable):
         return np.repeat(np.arange(len(self)), self.counts)
 
     @property
-    def ids(self) -> NDArray[Any]:
+    def ids(self) -> LabelArray:
         """For each observation, the label of its subject."""
         return self.labels[self.subjects]
 
-    def display(self, points: Any) -> Any:
+    def display(self, points: ArrayLike) -> Any:
         """Return points as the axis was given: as dates or durations if it was, else as numbers.
 
         Parameters
@@ -366,7 +395,7 @@ class IrregularData(Immutable):
     def _index(self) -> LabelIndex:
         return LabelIndex(self.labels)
 
-    def __getitem__(self, key: Any) -> "IrregularData":
+    def __getitem__(self, key: CurveKey) -> "IrregularData":
         key = self._index(key)
         return self._subjects(key, self.labels[key])
 

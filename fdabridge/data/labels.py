@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fdabridge._utils.checks import frozen
+from fdabridge._utils.hints import CurveKey, LabelArray, Labels
 
 
 class Names(NamedTuple):
@@ -56,7 +57,7 @@ class Names(NamedTuple):
         return self._replace(value=value, variables=None)
 
 
-def as_labels(labels: Any, count: int) -> NDArray[Any] | None:
+def as_labels(labels: Labels | None, count: int) -> LabelArray | None:
     """Return one label for each curve, as a read-only vector."""
     if labels is None:
         return None
@@ -74,7 +75,7 @@ def as_labels(labels: Any, count: int) -> NDArray[Any] | None:
     return frozen(array)
 
 
-def describe_curve(position: int, labels: NDArray[Any] | None) -> str:
+def describe_curve(position: int, labels: LabelArray | None) -> str:
     """Name a curve in a message."""
     return f"curve {position}" + ("" if labels is None else f" ({labels[position]})")
 
@@ -82,7 +83,7 @@ def describe_curve(position: int, labels: NDArray[Any] | None) -> str:
 class LabelIndex:
     """Finds curves by position, slice, mask or text label, each label in constant time."""
 
-    def __init__(self, labels: NDArray[Any] | None) -> None:
+    def __init__(self, labels: LabelArray | None) -> None:
         self._labels = labels
 
     @cached_property
@@ -92,7 +93,7 @@ class LabelIndex:
             positions.setdefault(label, []).append(position)
         return positions
 
-    def __call__(self, key: Any) -> slice | NDArray[Any]:
+    def __call__(self, key: CurveKey) -> slice | NDArray[Any]:
         """Return an index of the rows that keeps their axis."""
         if isinstance(key, tuple):
             if any(part is not Ellipsis and part != slice(None) for part in key[1:]):

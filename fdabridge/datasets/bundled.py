@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 from importlib.resources import files
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import NDArray
 
+from fdabridge._utils.hints import Domain, LabelArray
 from fdabridge.data import FunctionalData, Names
 from fdabridge.spaces import Grid
 
@@ -30,7 +30,7 @@ class Growth:
     """
 
     height: FunctionalData
-    sex: NDArray[Any]
+    sex: LabelArray
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,8 +56,8 @@ class CanadianWeather:
     temperature: FunctionalData
     precipitation: FunctionalData
     log_precipitation: FunctionalData
-    region: NDArray[Any]
-    province: NDArray[Any]
+    region: LabelArray
+    province: LabelArray
     coordinates: "pd.DataFrame"
 
 
@@ -81,7 +81,7 @@ def _table(name: str) -> "pd.DataFrame":
         return pd.read_csv(file, index_col=0)
 
 
-def _curves(table: "pd.DataFrame", names: Names, limits: Any = None) -> FunctionalData:
+def _curves(table: "pd.DataFrame", names: Names, limits: Domain | None = None) -> FunctionalData:
     grid = Grid(table.columns.astype(float), limits=limits)
     return FunctionalData(table, grid, table.index, names=names)
 

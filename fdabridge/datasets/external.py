@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fdabridge._utils.hints import LabelArray
 from fdabridge.data import FunctionalData, Names
 from fdabridge.datasets.locate import Folder, locate
 
@@ -58,7 +59,7 @@ class Phoneme:
     """
 
     log_periodogram: FunctionalData
-    phoneme: NDArray[Any]
+    phoneme: LabelArray
     train: NDArray[np.bool_]
 
 

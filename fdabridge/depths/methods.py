@@ -1,11 +1,11 @@
 """The five depths, for curves in any space."""
 
 from numbers import Real
-from typing import Any
 
 import numpy as np
 
 from fdabridge._utils.checks import FloatArray, check_count
+from fdabridge._utils.hints import Seed
 from fdabridge.data import FunctionalData
 from fdabridge.data.functional import require_same_space
 from fdabridge.depths import ranks
@@ -35,7 +35,7 @@ def depth(
     reference: FunctionalData | None = None,
     bandwidth: float | None = None,
     n_projections: int | None = None,
-    random_state: Any = 0,
+    random_state: Seed = 0,
 ) -> FloatArray:
     """Return how central each curve is: a number from 0 to 1, largest for the most central.
 
@@ -152,7 +152,7 @@ def _modal(space: DirectSum, coefs: FloatArray, n: int, bandwidth: float | None)
     return modal_depth(judged, rows[:n], distance_quantile(distinct, BANDWIDTH_QUANTILE))
 
 
-def _projections(space: DirectSum, coefs: FloatArray, n: int, count: int, seed: Any) -> FloatArray:
+def _projections(space: DirectSum, coefs: FloatArray, n: int, count: int, seed: Seed) -> FloatArray:
     """Project on directions that are uniform in L2, which have no length scale to choose."""
     directions = np.random.default_rng(seed).standard_normal((coefs[0].size, count))
     return keeping_ties(lambda centred: l2_coordinates(space, centred) @ directions, coefs, n)

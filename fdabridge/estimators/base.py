@@ -4,13 +4,16 @@ import warnings
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 from sklearn import get_config
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
 from fdabridge._utils.checks import FloatArray
+from fdabridge._utils.hints import LabelArray, TableLike
 from fdabridge.data import FunctionalData
+from fdabridge.data.hints import EstimatorInput
 from fdabridge.pca import Decomposition
 
 
@@ -29,7 +32,7 @@ class CurveTransformer(TransformerMixin, BaseEstimator):
             message = "The fit has not converged: raise max_iter, or ask for fewer components."
             warnings.warn(message, ConvergenceWarning, stacklevel=3)
 
-    def _labelled(self, scores: Any, labels: Any) -> Any:
+    def _labelled(self, scores: Any, labels: LabelArray | None) -> Any:
         """Give a table of scores the curves' labels, which scikit-learn takes only from pandas."""
         if labels is None or not isinstance(scores, np.ndarray):
             return scores
@@ -92,7 +95,7 @@ class DecompositionEstimator(CurveTransformer):
             bundle["text/html"] = bundle.get("text/html", "") + self._fit._repr_html_()
         return bundle
 
-    def fit_transform(self, X: Any, y: Any = None) -> Any:
+    def fit_transform(self, X: EstimatorInput, y: object = None) -> FloatArray:
         """Fit, and return the scores of the training data.
 
         Parameters
@@ -110,7 +113,7 @@ class DecompositionEstimator(CurveTransformer):
         fit = self.fit(X).decomposition_
         return self._labelled(fit.scores.copy(), fit.labels)
 
-    def inverse_transform(self, X: Any) -> FunctionalData:
+    def inverse_transform(self, X: ArrayLike | TableLike) -> FunctionalData:
         """Return the curves that have these scores.
 
         Parameters
@@ -125,7 +128,7 @@ class DecompositionEstimator(CurveTransformer):
         """
         return self.decomposition_.inverse_transform(X)
 
-    def get_feature_names_out(self, input_features: Any = None) -> Any:
+    def get_feature_names_out(self, input_features: object = None) -> NDArray[np.object_]:
         """Return the names of the scores.
 
         Parameters

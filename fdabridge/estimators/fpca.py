@@ -1,10 +1,13 @@
 """FPCA as a scikit-learn transformer."""
 
-from typing import Any, Self
+from typing import Literal, Self
 
+from fdabridge._utils.checks import FloatArray
+from fdabridge._utils.hints import LambdaLike, PerVariable, Scale, WeightsLike
 from fdabridge._utils.records import Record
 from fdabridge.data import FunctionalData
 from fdabridge.data.functional import require_same_space
+from fdabridge.data.hints import EstimatorInput
 from fdabridge.data.moments import Moments
 from fdabridge.estimators.base import DecompositionEstimator
 from fdabridge.estimators.inputs import read_input
@@ -12,6 +15,8 @@ from fdabridge.pca import Decomposition
 from fdabridge.pca.dense.fit import fit_curves, fit_moments
 from fdabridge.pca.dense.problem import DenseProblem, summarise
 from fdabridge.pca.inputs import as_curves
+from fdabridge.spaces import Space
+from fdabridge.spaces.penalties import PenaltyLike
 
 
 class Stream(Record):
@@ -88,11 +93,11 @@ class FPCA(DecompositionEstimator):
         n_components: int | float | None = None,
         *,
         centering: bool = True,
-        lam: Any = 0.0,
-        penalty: Any = 2,
-        components_basis: Any = None,
-        weights: Any = None,
-        scale: Any = "auto",
+        lam: PerVariable[LambdaLike | Literal["loo"]] = 0.0,
+        penalty: PerVariable[PenaltyLike] = 2,
+        components_basis: PerVariable[Space] | None = None,
+        weights: PerVariable[WeightsLike] | None = None,
+        scale: Scale = "auto",
         solver: str = "auto",
     ) -> None:
         self.n_components = n_components
@@ -125,7 +130,7 @@ class FPCA(DecompositionEstimator):
         self.decomposition_  # noqa: B018
         return self._solver
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: EstimatorInput, y: object = None) -> Self:
         """Find the components of curves.
 
         Parameters
@@ -148,7 +153,7 @@ class FPCA(DecompositionEstimator):
             self._stream = Stream(found.problem, found.moments)
         return self
 
-    def partial_fit(self, X: Any, y: Any = None) -> Self:
+    def partial_fit(self, X: EstimatorInput, y: object = None) -> Self:
         """Add curves to the fit. The result is that of `fit` on all of them together.
 
         The eigenproblem is solved when a result is next asked for.
@@ -188,7 +193,7 @@ class FPCA(DecompositionEstimator):
             del self._fit
         return self
 
-    def transform(self, X: Any) -> Any:
+    def transform(self, X: EstimatorInput) -> FloatArray:
         """Return the scores of curves.
 
         Parameters

@@ -1,11 +1,15 @@
 """FPCA on a mesh as a scikit-learn transformer."""
 
-from typing import Any, Self
+from collections.abc import Sequence
+from typing import Literal, Self
 
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import validate_data
 
+from fdabridge._utils.checks import FloatArray, Matrix
 from fdabridge._utils.frames import as_pandas, is_table
+from fdabridge._utils.hints import LambdaLike
+from fdabridge.data.hints import EstimatorInput
 from fdabridge.estimators.base import DecompositionEstimator
 from fdabridge.pca.mesh import mesh_fpca
 from fdabridge.spaces.mesh import Mesh
@@ -87,8 +91,8 @@ class MeshFPCA(DecompositionEstimator):
         mesh: Mesh,
         n_components: int = 3,
         *,
-        lam: Any = "cv",
-        forward: Any = None,
+        lam: LambdaLike | Literal["cv"] = "cv",
+        forward: Matrix | Sequence[Matrix] | None = None,
         weights: str = "area",
         mask: ArrayLike | None = None,
         zero_mean: bool | str = "auto",
@@ -109,7 +113,7 @@ class MeshFPCA(DecompositionEstimator):
         self.n_folds = n_folds
         self.max_iter = max_iter
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: EstimatorInput, y: object = None) -> Self:
         """Find the components.
 
         Parameters
@@ -133,7 +137,9 @@ class MeshFPCA(DecompositionEstimator):
         self._report(found.converged)
         return self
 
-    def transform(self, X: Any, forward: Any = None) -> Any:
+    def transform(
+        self, X: EstimatorInput, forward: Matrix | Sequence[Matrix] | None = None
+    ) -> FloatArray:
         """Return the scores of subjects.
 
         Parameters

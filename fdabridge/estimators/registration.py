@@ -1,11 +1,13 @@
 """Registration as a scikit-learn transformer."""
 
-from typing import Any, Self
+from typing import Self
 
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
+from fdabridge._utils.hints import Points, TableLike
 from fdabridge.data import FunctionalData
+from fdabridge.data.hints import EstimatorInput
 from fdabridge.estimators.inputs import read_input
 from fdabridge.registration import RegistrationResult, Warps, register
 
@@ -56,7 +58,7 @@ class Registration(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):
     def __init__(
         self,
         method: str = "auto",
-        target: Any = None,
+        target: FunctionalData | Points | None = None,
         *,
         periodic: bool | float | None = None,
         criterion: str | None = None,
@@ -82,7 +84,9 @@ class Registration(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):
         check_is_fitted(self, "result_")
         return self.result_.warps
 
-    def fit(self, X: Any, y: Any = None, landmarks: Any = None) -> Self:
+    def fit(
+        self, X: EstimatorInput, y: object = None, landmarks: Points | TableLike | None = None
+    ) -> Self:
         """Learn the template.
 
         Parameters
@@ -109,7 +113,9 @@ class Registration(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):
         self.result_ = register(data, landmarks=landmarks, **self.get_params(deep=False))
         return self
 
-    def fit_transform(self, X: Any, y: Any = None, landmarks: Any = None) -> FunctionalData:
+    def fit_transform(
+        self, X: EstimatorInput, y: object = None, landmarks: Points | TableLike | None = None
+    ) -> FunctionalData:
         """Learn the template, and return the registered curves.
 
         Parameters
@@ -128,7 +134,7 @@ class Registration(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):
         """
         return self.fit(X, y, landmarks).result_.data
 
-    def find_warps(self, X: Any, landmarks: Any = None) -> Warps:
+    def find_warps(self, X: EstimatorInput, landmarks: Points | TableLike | None = None) -> Warps:
         """Return the warps that align curves to the template.
 
         Parameters
@@ -147,7 +153,9 @@ class Registration(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):
         assert self.result_.model is not None
         return self.result_.model.warps_of(read_input(self, X, reset=False), landmarks)
 
-    def transform(self, X: Any, landmarks: Any = None) -> FunctionalData:
+    def transform(
+        self, X: EstimatorInput, landmarks: Points | TableLike | None = None
+    ) -> FunctionalData:
         """Align curves to the template.
 
         Parameters
@@ -164,7 +172,7 @@ class Registration(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):
         """
         return self.find_warps(X, landmarks).apply(read_input(self, X, reset=False))
 
-    def set_output(self, *, transform: Any = None) -> Self:
+    def set_output(self, *, transform: str | None = None) -> Self:
         """Accept a pipeline's setting, and keep returning curves.
 
         Parameters

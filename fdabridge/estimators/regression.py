@@ -1,7 +1,7 @@
 """`FunctionalRegression`: linear models with curves among the predictors or as the response."""
 
-from collections.abc import Sequence
-from typing import Any, Self
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,8 +11,10 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from fdabridge._utils.checks import FloatArray
 from fdabridge._utils.frames import as_pandas, is_table
+from fdabridge._utils.hints import PerVariable
 from fdabridge._utils.threads import single_threaded
 from fdabridge.data import FunctionalData
+from fdabridge.data.hints import CurvesLike, EstimatorInput
 from fdabridge.estimators.inputs import read_input
 from fdabridge.interop.inputs import read_curves
 from fdabridge.regression import (
@@ -26,6 +28,8 @@ from fdabridge.regression.bands import Band
 from fdabridge.regression.coding import column_names
 from fdabridge.regression.predictors import as_curves, as_weights, common_labels
 from fdabridge.regression.summary import Summary
+from fdabridge.spaces import Basis
+from fdabridge.spaces.penalties import PenaltyLike
 
 
 class FunctionalRegression(RegressorMixin, BaseEstimator):
@@ -92,10 +96,10 @@ class FunctionalRegression(RegressorMixin, BaseEstimator):
         self,
         method: str = "penalized",
         *,
-        lam: Any = "auto",
+        lam: Literal["auto", "reml"] | PerVariable[float] = "auto",
         n_components: int | None = None,
-        penalty: Any = 2,
-        basis: Any = None,
+        penalty: PenaltyLike = 2,
+        basis: Basis | None = None,
         covariates: Sequence[str | int] | None = None,
     ) -> None:
         self.method = method
@@ -105,7 +109,12 @@ class FunctionalRegression(RegressorMixin, BaseEstimator):
         self.basis = basis
         self.covariates = covariates
 
-    def fit(self, X: Any, y: Any, sample_weight: ArrayLike | None = None) -> Self:
+    def fit(
+        self,
+        X: EstimatorInput | Predictors | Mapping[str, object],
+        y: ArrayLike | CurvesLike,
+        sample_weight: ArrayLike | None = None,
+    ) -> Self:
         """Fit the model.
 
         Parameters
@@ -133,7 +142,7 @@ class FunctionalRegression(RegressorMixin, BaseEstimator):
         of_curves = isinstance(y, FunctionalData)
         on_components = self._on_components(of_curves)
         lam = None if isinstance(self.lam, str) else self.lam
-        options = {"lam": lam, "penalty": self.penalty, "basis": self.basis}
+        options: dict[str, Any] = {"lam": lam, "penalty": self.penalty, "basis": self.basis}
         options["weights"] = sample_weight
         predictors = self._read(X, of_curves, reset=True)
         self.result_: ScalarRegression | CurveRegression
@@ -168,7 +177,9 @@ class FunctionalRegression(RegressorMixin, BaseEstimator):
             )
         return on_components
 
-    def _read(self, X: Any, of_curves: bool, reset: bool) -> Predictors:
+    def _read(
+        self, X: EstimatorInput | Predictors | Mapping[str, object], of_curves: bool, reset: bool
+    ) -> Predictors:
         X = as_curves(X)
         if isinstance(X, Predictors):
             return X
@@ -186,7 +197,7 @@ class FunctionalRegression(RegressorMixin, BaseEstimator):
             X, covariates = _split_columns(as_pandas(X), self.covariates)
         return Predictors(read_input(self, X, reset), covariates)
 
-    def _new(self, X: Any) -> Predictors:
+    def _new(self, X: EstimatorInput | Predictors | Mapping[str, object]) -> Predictors:
         return self._read(X, isinstance(self._result, CurveRegression), reset=False)
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -231,7 +242,9 @@ class FunctionalRegression(RegressorMixin, BaseEstimator):
         """The number of principal components, if the fit is on those."""
         return getattr(self._result, "n_components", None)
 
-    def predict(self, X: Any) -> FloatArray | FunctionalData:
+    def predict(
+        self, X: EstimatorInput | Predictors | Mapping[str, object]
+    ) -> FloatArray | FunctionalData:
         """Return the expected responses.
 
         Parameters
@@ -246,7 +259,13 @@ class FunctionalRegression(RegressorMixin, BaseEstimator):
         """
         return self._result.predict(self._new(X))
 
-    def predict_interval(self, X: Any, level: float = 0.95, *, noise: bool = True) -> Band:
+    def predict_interval(
+        self,
+        X: EstimatorInput | Predictors | Mapping[str, object],
+        level: float = 0.95,
+        *,
+        noise: bool = True,
+    ) -> Band:
         """Return an interval for each subject's response.
 
         Parameters
@@ -294,7 +313,12 @@ class FunctionalRegression(RegressorMixin, BaseEstimator):
         """
         return self._result.bands(points, level, simultaneous, term)
 
-    def score(self, X: Any, y: Any, sample_weight: ArrayLike | None = None) -> float:
+    def score(
+        self,
+        X: EstimatorInput | Predictors | Mapping[str, object],
+        y: ArrayLike | CurvesLike,
+        sample_weight: ArrayLike | None = None,
+    ) -> float:
         """Return R². For a curve response, the squares are integrated over the domain.
 
         Parameters
@@ -335,7 +359,7 @@ class FunctionalRegression(RegressorMixin, BaseEstimator):
         return bundle
 
 
-def _read_response(y: Any) -> Any:
+def _read_response(y: ArrayLike | CurvesLike) -> Any:
     y = as_curves(as_pandas(y))
     if is_table(y) and y.shape[1] == 1:
         return y.iloc[:, 0]

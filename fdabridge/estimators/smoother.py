@@ -10,6 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from fdabridge.data import FunctionalData
 from fdabridge.data.combined import CombinedData, combine
+from fdabridge.data.hints import EstimatorInput, Sample
 from fdabridge.estimators.inputs import read_input
 from fdabridge.pca.scaling import for_each_variable
 from fdabridge.smoothing.constrained import shaped_curves
@@ -94,7 +95,7 @@ class Smoother(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # 
         self.constraint = constraint
         self.fill_long_gaps = fill_long_gaps
 
-    def fit(self, X: Any, y: object = None) -> Self:
+    def fit(self, X: EstimatorInput, y: object = None) -> Self:
         """Choose lambda.
 
         Parameters
@@ -112,7 +113,7 @@ class Smoother(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # 
         self.fit_transform(X)
         return self
 
-    def fit_transform(self, X: Any, y: object = None) -> FunctionalData:
+    def fit_transform(self, X: EstimatorInput, y: object = None) -> FunctionalData:
         """Choose lambda, and smooth the curves with it.
 
         Parameters
@@ -146,7 +147,7 @@ class Smoother(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # 
         self.space_ = curves.space
         return curves
 
-    def transform(self, X: Any) -> FunctionalData:
+    def transform(self, X: EstimatorInput) -> FunctionalData:
         """Smooth curves with the fitted lambda.
 
         Parameters
@@ -190,7 +191,7 @@ class Smoother(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # 
         """
         return self
 
-    def _apart(self, data: Any) -> bool:
+    def _apart(self, data: Sample) -> bool:
         """Tell whether each variable is smoothed on its own."""
         several = self.constraint is not None and data.n_variables > 1
         by_name = any(isinstance(getattr(self, key), Mapping) for key in _Settings._fields)
@@ -218,7 +219,7 @@ class Smoother(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # 
         return Smoothed(result, found)
 
 
-def _variables(data: Any) -> dict[str, Any]:
+def _variables(data: Sample) -> dict[str, Any]:
     if isinstance(data, FunctionalData):
         return {name: data.variable(at) for at, name in enumerate(data.direct_sum.names)}
     return dict(data.variables) if isinstance(data, CombinedData) else {"1": data}

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 from scipy.linalg import lapack, solve_triangular
 
-from fdabridge._utils.checks import FloatArray
+from fdabridge._utils.checks import FloatArray, Matrix
 
 # Cholesky squares the condition number: up to this one, it keeps ten digits.
 SAFE_TO_SQUARE = 1e3
@@ -16,12 +16,12 @@ BAND_BLOCK = 32
 LARGEST_FOR_NUMPY = 128
 
 
-def dense(matrix: Any) -> FloatArray:
+def dense(matrix: Matrix) -> FloatArray:
     """Return a sparse or dense matrix as a dense one."""
     return matrix.toarray() if sparse.issparse(matrix) else matrix
 
 
-def scale_rows(matrix: Any, factors: FloatArray) -> Any:
+def scale_rows(matrix: Matrix, factors: FloatArray) -> Matrix:
     """Multiply each row of a sparse or dense matrix by its factor."""
     if sparse.issparse(matrix):
         return sparse.diags_array(factors) @ matrix

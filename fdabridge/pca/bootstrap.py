@@ -1,15 +1,18 @@
 """The uncertainty of eigenvalues and components, by resampling curves or subjects."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from fdabridge._utils.checks import FloatArray, IntArray, check_count, check_level
+from fdabridge._utils.hints import Labels, LambdaLike, PerVariable, Scale, Seed, WeightsLike
 from fdabridge._utils.progress import progress
 from fdabridge._utils.records import Record
 from fdabridge._utils.threads import parallel_map, single_threaded
 from fdabridge.data.combined import CombinedData
+from fdabridge.data.hints import CurvesLike
 from fdabridge.data.irregular import IrregularData
 from fdabridge.interop.inputs import read_curves
 from fdabridge.pca.decomposition import Decomposition
@@ -19,6 +22,8 @@ from fdabridge.pca.dense.resample import DenseRefits
 from fdabridge.pca.inputs import as_curves
 from fdabridge.pca.rotation import matched
 from fdabridge.pca.scaling import weighted
+from fdabridge.spaces import Space
+from fdabridge.spaces.penalties import PenaltyLike
 
 RESAMPLES_A_TASK = 25
 
@@ -68,7 +73,7 @@ class Bootstrap(Record):
 
     def bands(
         self,
-        points: Any,
+        points: ArrayLike,
         level: float = 0.95,
         *,
         simultaneous: bool = False,
@@ -113,18 +118,18 @@ class Bootstrap(Record):
 
 
 def bootstrap(
-    data: Any,
-    n_components: Any = 3,
+    data: CurvesLike,
+    n_components: float | None = 3,
     n_resamples: int = 1000,
     *,
-    groups: Any = None,
-    random_state: Any = 0,
+    groups: Labels | None = None,
+    random_state: Seed = 0,
     centering: bool = True,
-    lam: Any = 0.0,
-    penalty: Any = 2,
-    components_basis: Any = None,
-    weights: Any = None,
-    scale: Any = "auto",
+    lam: PerVariable[LambdaLike | Literal["loo"]] = 0.0,
+    penalty: PerVariable[PenaltyLike] = 2,
+    components_basis: PerVariable[Space] | None = None,
+    weights: PerVariable[WeightsLike] | None = None,
+    scale: Scale = "auto",
 ) -> Bootstrap:
     """Fit FPCA to curves, and again to samples drawn from them with replacement.
 
@@ -197,8 +202,9 @@ def bootstrap(
         drawn = generator.integers(count, size=count)
         return refit(drawn if members is None else np.concatenate([members[at] for at in drawn]))
 
-    seed = random_state.randint(2**31) if hasattr(random_state, "randint") else random_state
-    generators = np.random.default_rng(seed).spawn(n_resamples)
+    if random_state is not None and hasattr(random_state, "randint"):
+        random_state = random_state.randint(2**31)
+    generators = np.random.default_rng(random_state).spawn(n_resamples)
     lots = [
         generators[at : at + RESAMPLES_A_TASK] for at in range(0, n_resamples, RESAMPLES_A_TASK)
     ]
@@ -233,7 +239,9 @@ def _members(groups: Any, count: int) -> list[IntArray] | None:
     return np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])
 
 
-def _sparse_refits(data: Any, n_components: Any, scale: Any) -> tuple[Decomposition, Refit]:
+def _sparse_refits(
+    data: Any, n_components: float | None, scale: Scale
+) -> tuple[Decomposition, Refit]:
     from fdabridge.pca import latent
 
     fit = latent.sparse_fpca(data, n_components, scale=scale).decomposition

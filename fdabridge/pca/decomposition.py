@@ -5,13 +5,15 @@ from dataclasses import KW_ONLY, field
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike
 
 from fdabridge._utils.blocks import is_lazy, map_rows
 from fdabridge._utils.checks import FloatArray, as_float_array, check_count
 from fdabridge._utils.frames import as_pandas
+from fdabridge._utils.hints import Estimator, LabelArray, TableLike
 from fdabridge._utils.records import Record
 from fdabridge.data import FunctionalData
+from fdabridge.data.hints import CurvesLike
 from fdabridge.pca.rotation import VARIMAX_POINTS, rotation_between, varimax_of_curves
 from fdabridge.pca.scoring import Projection, Scoring, solve_gram
 from fdabridge.pca.summary import as_html, as_text
@@ -82,7 +84,7 @@ class Decomposition(Record):
     variance_ratio: FloatArray
     scores: Any
     _: KW_ONLY
-    labels: NDArray[Any] | None = None
+    labels: LabelArray | None = None
     centered: bool = True
     spectrum: FloatArray | None = None
     score_parts: Any = None
@@ -121,7 +123,7 @@ class Decomposition(Record):
             squares *= self.variable_weights
         return squares / squares.sum(axis=1, keepdims=True)
 
-    def transform(self, data: Any, **options: Any) -> Any:
+    def transform(self, data: CurvesLike, **options: Any) -> FloatArray:
         """Return the scores of curves.
 
         Parameters
@@ -138,7 +140,7 @@ class Decomposition(Record):
         """
         return self.scoring.scores(self, data, **options)
 
-    def inverse_transform(self, scores: Any = None) -> FunctionalData:
+    def inverse_transform(self, scores: ArrayLike | TableLike | None = None) -> FunctionalData:
         """Return the curves that have these scores.
 
         Parameters
@@ -180,7 +182,7 @@ class Decomposition(Record):
         coefs = map_rows(rebuild, scores, shape)
         return self.mean.adopt(coefs, labels=None if callable(labels) else labels)
 
-    def coefficient_function(self, coefficients: Any) -> FunctionalData:
+    def coefficient_function(self, coefficients: ArrayLike | Estimator) -> FunctionalData:
         """Turn the coefficients of a linear model on the scores into a function β(t).
 
         For a curve x, ``scores @ coefficients`` equals ∫(x − mean)β, summed over the variables in
@@ -198,14 +200,14 @@ class Decomposition(Record):
         FunctionalData
             One curve for each output.
         """
-        coefficients = getattr(coefficients, "coef_", coefficients)
-        if hasattr(coefficients, "keys") and set(self.names) <= set(coefficients.keys()):
-            coefficients = [coefficients[name] for name in self.names]
-        matrix = np.atleast_2d(as_float_array(coefficients, "The coefficients"))
+        given: Any = getattr(coefficients, "coef_", coefficients)
+        if hasattr(given, "keys") and set(self.names) <= set(given.keys()):
+            given = [given[name] for name in self.names]
+        matrix = np.atleast_2d(as_float_array(given, "The coefficients"))
         if matrix.shape[1:] != (self.n_components,) or not np.isfinite(matrix).all():
             raise ValueError(
                 f"The fit has {self.n_components} components, and needs a finite coefficient for "
-                f"each, not an array of shape {np.shape(coefficients)}. Leave out the intercept "
+                f"each, not an array of shape {np.shape(given)}. Leave out the intercept "
                 "and other covariates, and give 0 to a component that the model did not use."
             )
         functions = self.scoring.functionals(self)
@@ -390,7 +392,7 @@ def component_labels(count: int) -> list[str]:
     return [f"PC{number}" for number in range(1, count + 1)]
 
 
-def as_decomposition(fit: Any) -> Decomposition:
+def as_decomposition(fit: object) -> Decomposition:
     """Return the decomposition of a fitted estimator, or of a result of ``compat``."""
     found = getattr(fit, "decomposition_", fit)
     if not isinstance(found, Decomposition):

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fdabridge._utils.checks import FloatArray, check_count
+from fdabridge._utils.hints import PerVariable, WeightsLike
 from fdabridge.data import FunctionalData
 from fdabridge.data.combined import CombinedData
 from fdabridge.data.irregular import IrregularData
@@ -21,7 +22,7 @@ class Truncation(NamedTuple):
     share: float | None = None
 
     @classmethod
-    def of(cls, n_components: Any) -> "Truncation":
+    def of(cls, n_components: float | None) -> "Truncation":
         """Read the ``n_components`` of a user."""
         if n_components is None:
             return cls()
@@ -52,7 +53,7 @@ def identical_curves() -> ValueError:
     return ValueError("The curves are all identical, so there is no variation to decompose.")
 
 
-def as_curves(data: Any, weights: Any = None) -> FunctionalData:
+def as_curves(data: Any, weights: PerVariable[WeightsLike] | None = None) -> FunctionalData:
     """Return whole curves, with the quadrature weights that the user chose."""
     # The result of smoothing or registration stands for its curves.
     if isinstance(getattr(data, "data", None), FunctionalData):

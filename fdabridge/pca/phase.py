@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fdabridge._utils.checks import FloatArray, as_float_array, check_count
+from fdabridge._utils.hints import Estimator
 from fdabridge._utils.records import Record
 from fdabridge.data import FunctionalData
 from fdabridge.data.combined import combine
@@ -18,7 +19,7 @@ from fdabridge.pca.decomposition import Decomposition
 from fdabridge.pca.dense.fit import fpca
 from fdabridge.registration import Warps
 from fdabridge.registration.resampling import axis_of
-from fdabridge.registration.result import as_registration
+from fdabridge.registration.result import RegistrationResult, as_registration
 from fdabridge.registration.warps import even_grid
 
 PARTS = ("both", "amplitude", "phase")
@@ -170,7 +171,10 @@ def _analysed(data: FunctionalData, warps: Warps, part: str, shifted: bool) -> F
 
 
 def amplitude_phase_fpca(
-    result: Any, n_components: Any = None, part: str = "both", **options: Any
+    result: RegistrationResult | Estimator,
+    n_components: float | None = None,
+    part: str = "both",
+    **options: Any,
 ) -> AmplitudePhase:
     """Return the principal components of registered curves, of their warps, or of both.
 

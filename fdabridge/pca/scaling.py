@@ -1,16 +1,16 @@
 """Weights of variables in the inner product ⟨x, y⟩ = Σᵥ wᵥ ∫xᵥyᵥ (Happ and Greven, 2018)."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
 from fdabridge._utils.checks import FloatArray, as_float_array
+from fdabridge._utils.hints import Scale
 from fdabridge.data import FunctionalData
 from fdabridge.spaces.inner_product import for_each_variable
 
 
-def read_scale(scale: Any, names: Sequence[str], combined: bool) -> bool | FloatArray:
+def read_scale(scale: Scale, names: Sequence[str], combined: bool) -> bool | FloatArray:
     """Return whether to standardise the variables, or the weights that the user gave them."""
     if isinstance(scale, bool | np.bool_):
         return bool(scale)

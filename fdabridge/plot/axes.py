@@ -7,12 +7,16 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
 from matplotlib.colorbar import Colorbar
+from matplotlib.figure import Figure
 from matplotlib.legend import Legend
 from numpy.typing import NDArray
 
 from fdabridge.data import FunctionalData, Names
+from fdabridge.data.hints import Sample
 from fdabridge.data.labels import variable_position
+from fdabridge.plot.hints import AxesLike, Drawn
 from fdabridge.plot.style import SMALL, literal, tidy
 
 # Inches. One panel suits a journal's column, and a row of three its page.
@@ -21,12 +25,12 @@ PANEL_SIZE = (3.3, 2.7)
 _LEGEND_WIDTH = 0.8
 MOST_PANELS = 64
 # For each figure that we made, the inches that a legend may take from its panels.
-_legend_room: WeakKeyDictionary[Any, float] = WeakKeyDictionary()
+_legend_room: WeakKeyDictionary[Figure, float] = WeakKeyDictionary()
 
 
 def panels(
-    ax: Any, count: int, columns: int | None = None, *, projection: str | None = None
-) -> NDArray[Any]:
+    ax: AxesLike, count: int, columns: int | None = None, *, projection: str | None = None
+) -> NDArray[np.object_]:
     """Return a flat array of ``count`` axes: the user's, or those of a new pyplot figure."""
     if ax is not None:
         given = np.asarray(ax, dtype=object).ravel()
@@ -40,7 +44,7 @@ def panels(
     return _new_panels(np.arange(count), columns, projection)
 
 
-def _new_panels(places: Any, columns: int, projection: str | None = None) -> NDArray[Any]:
+def _new_panels(places: Any, columns: int, projection: str | None = None) -> NDArray[np.object_]:
     if len(places) > MOST_PANELS:
         raise ValueError(f"This plot would have {len(places)} panels. Select fewer things to draw.")
     import matplotlib.pyplot as plt
@@ -66,7 +70,9 @@ def make_room(legend: Legend) -> None:
         _legend_room[figure] += lacking
 
 
-def panel_rows(ax: Any, lengths: Sequence[int], *, share: bool = False) -> list[NDArray[Any]]:
+def panel_rows(
+    ax: AxesLike, lengths: Sequence[int], *, share: bool = False
+) -> list[NDArray[np.object_]]:
     """Return rows of axes. A lone row may wrap. With ``share``, each new row has one scale."""
     if ax is not None or len(lengths) == 1:
         axes = panels(ax, sum(lengths))
@@ -80,12 +86,12 @@ def panel_rows(ax: Any, lengths: Sequence[int], *, share: bool = False) -> list[
     return rows
 
 
-def single(ax: Any) -> Axes:
+def single(ax: Axes | None) -> Axes:
     """Return the user's axes, or those of a new figure with one panel."""
     return panels(ax, 1)[0]
 
 
-def returned(axes: NDArray[Any]) -> Any:
+def returned(axes: NDArray[np.object_]) -> Drawn:
     """Return what a plot hands back: the axes of its one panel, or a flat array of them."""
     return axes[0] if len(axes) == 1 else axes
 
@@ -103,7 +109,7 @@ def name_axes(ax: Axes, names: Names) -> None:
         ax.set_ylabel(literal(names.value))
 
 
-def value_label(data: Any, variable: int, value: str | None = None) -> str:
+def value_label(data: Sample, variable: int, value: str | None = None) -> str:
     """Say what one variable of the curves measures, or that a panel shows some other ``value``."""
     names = data.names
     own = names.of_variables[variable] if names.of_variables else names
@@ -112,7 +118,7 @@ def value_label(data: Any, variable: int, value: str | None = None) -> str:
     return value if name.casefold() in ("", value.casefold()) else f"{name}\n{value}".rstrip()
 
 
-def name_panel(ax: Axes, data: Any, variable: int, value: str | None = None) -> None:
+def name_panel(ax: Axes, data: Sample, variable: int, value: str | None = None) -> None:
     """Label the axes of a panel that shows one variable of the curves, or some other ``value``."""
     name_axes(ax, data.names.of_variable(variable)._replace(value=None))
     if label := value_label(data, variable, value):
@@ -126,7 +132,7 @@ def name_cycle(ax: Axes, data: FunctionalData, pair: Sequence[int | str]) -> Non
     ax.set(xlabel=across, ylabel=up)
 
 
-def add_colourbar(mappable: Any, axes: Any, label: str | None = None) -> Colorbar:
+def add_colourbar(mappable: ScalarMappable, axes: Drawn, label: str | None = None) -> Colorbar:
     """Add one colour bar beside one or several panels."""
     axes = list(np.ravel(axes))
     bar = axes[0].figure.colorbar(mappable, ax=axes if len(axes) > 1 else axes[0], aspect=25)

@@ -1,20 +1,19 @@
 """Axes that show dates, durations and times of day."""
 
-from typing import Any
-
 import numpy as np
 from matplotlib import dates
 from matplotlib.axis import Axis
 from matplotlib.ticker import Formatter, MaxNLocator
 
 from fdabridge._utils.checks import FloatArray
+from fdabridge._utils.hints import Points
 from fdabridge.spaces.axis import Clock
 
 # How many of each unit make a day.
 _UNITS = {"d": 1.0, "h": 24.0, "min": 1440.0, "s": 86_400.0, "ms": 86_400e3, "µs": 86_400e6}
 
 
-def positions(axis: Axis, clock: Clock | None, points: Any) -> FloatArray:
+def positions(axis: Axis, clock: Clock | None, points: Points) -> FloatArray:
     """Return the coordinates at which to draw points, and tick the axis as they were given.
 
     On a date axis these are matplotlib's own date numbers, so that users can add to the plot with
@@ -51,7 +50,7 @@ def _unit(start: float, end: float) -> str:
 
 
 class _DurationLocator(MaxNLocator):
-    def tick_values(self, vmin: float, vmax: float) -> Any:
+    def tick_values(self, vmin: float, vmax: float) -> FloatArray:
         many = _UNITS[_unit(vmin, vmax)]
         return np.asarray(super().tick_values(vmin * many, vmax * many)) / many
 

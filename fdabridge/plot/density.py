@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.backend_bases import RendererBase
 from numpy.typing import NDArray
 
 from fdabridge._utils.checks import FloatArray
@@ -39,7 +40,7 @@ class Density(Artist):
             ax.update_datalim([(x[0], low), (x[-1], high)])
         ax.autoscale_view()
 
-    def draw(self, renderer: Any) -> None:
+    def draw(self, renderer: RendererBase) -> None:
         ax: Any = self.axes
         if not self.get_visible():
             return

@@ -4,12 +4,14 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
 from fdabridge.data import FunctionalData
 from fdabridge.pca import Decomposition
 from fdabridge.plot.axes import name_cycle, name_panel, panel_rows, panels, returned
 from fdabridge.plot.clocks import positions
+from fdabridge.plot.hints import AxesLike, Drawn, FitLike, Which
 from fdabridge.plot.images import draw_images
 from fdabridge.plot.inputs import Level, levels_of
 from fdabridge.plot.legends import add_legend, entry
@@ -31,7 +33,7 @@ from fdabridge.plot.style import (
 _SPOKES = 24
 
 
-def components(fit: Any, which: Any = None, *, ax: Any = None) -> Any:
+def components(fit: FitLike, which: Which = None, *, ax: AxesLike = None) -> Drawn:
     """Draw components together, with one panel for each variable and level.
 
     Parameters
@@ -69,7 +71,7 @@ def components(fit: Any, which: Any = None, *, ax: Any = None) -> Any:
     return returned(axes)
 
 
-def _draw_lines(ax: Axes, curves: FunctionalData, handles: Sequence[Any]) -> None:
+def _draw_lines(ax: Axes, curves: FunctionalData, handles: Sequence[Artist]) -> None:
     """Draw curves of one variable, each as its entry in the legend looks."""
     points, clock = shared_points(curves)
     x = positions(ax.xaxis, clock, points)
@@ -77,7 +79,7 @@ def _draw_lines(ax: Axes, curves: FunctionalData, handles: Sequence[Any]) -> Non
         ax.plot(x, values, color=like.get_color(), ls=like.get_linestyle(), lw=LINE_WIDTH)
 
 
-def _components_apart(levels: Sequence[Level], which: Any, ax: Any) -> Any:
+def _components_apart(levels: Sequence[Level], which: Which, ax: AxesLike) -> Drawn:
     (_, fit), *_ = levels
     chosen = chosen_components(fit, which, room_for(ax, fit.mean.n_variables, 4))
     curves, titles = fit.components[chosen], [component_name(fit, at) for at in chosen]
@@ -95,8 +97,13 @@ def _components_apart(levels: Sequence[Level], which: Any, ax: Any) -> Any:
 
 
 def modes(
-    fit: Any, which: Any = None, *, scale: float = 2.0, cycle: Any = False, ax: Any = None
-) -> Any:
+    fit: FitLike,
+    which: Which = None,
+    *,
+    scale: float = 2.0,
+    cycle: bool | Sequence[int | str] = False,
+    ax: AxesLike = None,
+) -> Drawn:
     """Draw the mean, plus and minus some standard deviations of each component.
 
     Each component has a panel, and each variable and level a row. An image shows the change alone.
@@ -149,7 +156,7 @@ def _mode(fit: Decomposition, position: int, scale: float) -> FunctionalData:
     return fit.mean.with_rows(fit.mean.rows + (rows - rows[0]), labels=None)
 
 
-def _mode_entries(scale: float) -> list[Any]:
+def _mode_entries(scale: float) -> list[Artist]:
     return [
         entry("mean", INK),
         entry(f"+ {scale:g} sd", RED, linestyle="--"),
@@ -173,8 +180,8 @@ def _draw_rows(
 
 
 def draw_modes(
-    ax: Any, found: Sequence[FunctionalData], titles: Sequence[str], scale: float
-) -> Any:
+    ax: AxesLike, found: Sequence[FunctionalData], titles: Sequence[str], scale: float
+) -> Drawn:
     """Draw triples of curves (mean, plus, minus), with a row of panels for each variable."""
     rows = panel_rows(ax, [len(found)] * found[0].n_variables)
     _draw_rows(rows, found, titles, scale)
@@ -182,7 +189,7 @@ def draw_modes(
     return np.concatenate(rows)
 
 
-def _draw_cycle(ax: Axes, mode: FunctionalData, pair: Any, scale: float) -> None:
+def _draw_cycle(ax: Axes, mode: FunctionalData, pair: Sequence[int | str], scale: float) -> None:
     across, up, points = cycle_points(mode, pair)
     for x, y, like in zip(across(points), up(points), _mode_entries(scale), strict=True):
         ax.plot(x, y, color=like.get_color(), ls=like.get_linestyle(), lw=LINE_WIDTH)

@@ -8,11 +8,14 @@ import numpy as np
 import pandas as pd
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Normalize, to_rgba_array
+from matplotlib.typing import ColorType
 from numpy.typing import NDArray
 
 from fdabridge._utils.checks import FloatArray
+from fdabridge._utils.hints import LabelArray
 from fdabridge.plot.axes import add_colourbar
 from fdabridge.plot.clocks import positions, shift
+from fdabridge.plot.hints import Drawn, Grouping
 from fdabridge.plot.style import MUTED, SEQUENTIAL, colours, literal
 from fdabridge.spaces.axis import Clock, as_points, clock_of
 
@@ -35,19 +38,19 @@ class Groups:
     scale: ScalarMappable | None = None
     clock: Clock | None = None
 
-    def add_scale(self, axes: Any) -> None:
+    def add_scale(self, axes: Drawn) -> None:
         """Add the colour bar, if the colours stand for a measurement."""
         if self.scale is not None:
             bar = add_colourbar(self.scale, axes, self.title)
             positions(bar.ax.yaxis, self.clock, [self.scale.norm.vmin, self.scale.norm.vmax])
 
 
-def one_group(count: int, colour: Any) -> Groups:
+def one_group(count: int, colour: ColorType) -> Groups:
     """Give all curves one colour."""
     return Groups(np.zeros(count, np.intp), to_rgba_array([colour]))
 
 
-def as_groups(groups: Any, count: int, labels: NDArray[Any] | None) -> Groups:
+def as_groups(groups: Grouping, count: int, labels: LabelArray | None) -> Groups:
     """Colour curves by a category, or on a scale by a measurement. Missing values are grey."""
     series = _one_a_curve(groups, count, labels)
     title = None if series.name is None else literal(series.name)
@@ -65,7 +68,7 @@ def as_groups(groups: Any, count: int, labels: NDArray[Any] | None) -> Groups:
     return Groups(codes, to_rgba_array(palette), names if len(names) <= _MOST_LISTED else (), title)
 
 
-def _one_a_curve(groups: Any, count: int, labels: NDArray[Any] | None) -> "pd.Series":
+def _one_a_curve(groups: Any, count: int, labels: LabelArray | None) -> "pd.Series":
     if isinstance(groups, pd.DataFrame) and groups.shape[1] == 1:
         groups = groups.iloc[:, 0]
     mapping = isinstance(groups, Mapping)

@@ -10,6 +10,7 @@ from fdabridge._utils.checks import FloatArray
 from fdabridge.data import FunctionalData
 from fdabridge.plot.axes import add_colourbar, value_label
 from fdabridge.plot.clocks import positions
+from fdabridge.plot.hints import Drawn
 from fdabridge.plot.mesh import draw_on_mesh
 from fdabridge.plot.style import colour_scale, literal, set_title
 from fdabridge.spaces import ProductGrid
@@ -29,10 +30,10 @@ def _edges(points: FloatArray) -> FloatArray:
 
 
 def draw_images(
-    axes: Any,
+    axes: Drawn,
     data: FunctionalData,
     variable: int,
-    titles: Sequence[Any],
+    titles: Sequence[object],
     *,
     signed: bool = False,
     value: str = "Component",

@@ -5,8 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fdabridge._utils.checks import FloatArray, IntArray
+from fdabridge._utils.hints import CurveKey
 from fdabridge.data import FunctionalData
-from fdabridge.data.combined import CombinedData
+from fdabridge.data.hints import Sample
 from fdabridge.data.irregular import IrregularData
 from fdabridge.data.labels import LabelIndex
 from fdabridge.interop.inputs import read_curves
@@ -14,10 +15,8 @@ from fdabridge.pca import Decomposition, as_decomposition
 from fdabridge.plot.style import label_text
 from fdabridge.spaces import Basis
 
-Sample = FunctionalData | IrregularData | CombinedData
 
-
-def result_of(obj: Any) -> Any:
+def result_of(obj: object) -> Any:
     """Return a fitted estimator's result, and anything else as it is."""
     for name in ("result_", "decomposition_"):
         if hasattr(type(obj), name) or name in getattr(obj, "__dict__", ()):
@@ -25,7 +24,7 @@ def result_of(obj: Any) -> Any:
     return obj
 
 
-def sample_of(obj: Any, plot: str) -> Sample:
+def sample_of(obj: object, plot: str) -> Sample:
     """Return curves: those of a table, a result or an ``fdPar``, or a basis's functions."""
     if isinstance(obj, Basis):
         return FunctionalData(np.eye(obj.size), obj)
@@ -43,7 +42,7 @@ def sample_of(obj: Any, plot: str) -> Sample:
     raise ValueError(f"plot.{plot} needs curves, not {type(obj).__name__}. {remedy}")
 
 
-def fit_of(obj: Any) -> Decomposition:
+def fit_of(obj: object) -> Decomposition:
     """Return the one decomposition of an estimator or result."""
     found = result_of(obj)
     for name in ("decomposition", "fit"):
@@ -59,7 +58,7 @@ class Level(NamedTuple):
     fit: Decomposition
 
 
-def levels_of(obj: Any) -> list[Level]:
+def levels_of(obj: object) -> list[Level]:
     """Return the decomposition of a fit, or those between and within subjects."""
     found = result_of(obj)
     if not isinstance(getattr(found, "between", None), Decomposition):
@@ -68,7 +67,7 @@ def levels_of(obj: Any) -> list[Level]:
     return [level for level in levels if level.fit.n_components]
 
 
-def chosen_curves(sample: Sample, which: Any, default: int) -> IntArray:
+def chosen_curves(sample: Sample, which: CurveKey, default: int) -> IntArray:
     """Return the positions of curves that are given as an index takes them, or of the first few."""
     key = LabelIndex(sample.labels)(slice(default) if which is None else which)
     chosen = np.arange(len(sample))[key]

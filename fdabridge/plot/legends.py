@@ -8,25 +8,27 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.legend import Legend
 from matplotlib.lines import Line2D
+from matplotlib.typing import ColorType
 
 from fdabridge.plot.axes import make_room
+from fdabridge.plot.hints import Drawn
 from fdabridge.plot.style import BAND_ALPHA, BLUE, LINE_WIDTH, SMALL, literal
 
 _MOST_INSIDE, _MOST_ROWS = 4, 14
 
 
-def entry(label: object, colour: Any, **style: Any) -> Line2D:
+def entry(label: object, colour: ColorType, **style: Any) -> Line2D:
     """Return a line that stands only in a legend."""
     return Line2D([], [], label=literal(label), color=colour, **{"linewidth": LINE_WIDTH} | style)
 
 
-def band_entry(label: object, colour: Any = BLUE) -> Line2D:
+def band_entry(label: object, colour: ColorType = BLUE) -> Line2D:
     """Return what stands for a band in a legend."""
     return entry(label, colour, linewidth=7, alpha=BAND_ALPHA, solid_capstyle="butt")
 
 
 def add_legend(
-    axes: Any,
+    axes: Drawn,
     handles: Sequence[Artist],
     title: str | None = None,
     *,

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
+from matplotlib.typing import ColorType
 
-from fdabridge._utils.checks import FloatArray
+from fdabridge._utils.checks import FloatArray, IntArray
 from fdabridge.data import FunctionalData
 from fdabridge.plot.density import Density
 from fdabridge.plot.groups import Groups
@@ -72,14 +73,14 @@ def draw_band(
     lower: FloatArray,
     middle: FloatArray,
     upper: FloatArray,
-    colour: Any = BLUE,
+    colour: ColorType = BLUE,
 ) -> None:
     """Draw a curve within its band."""
     ax.fill_between(x, lower, upper, color=colour, alpha=BAND_ALPHA, linewidth=0)
     ax.plot(x, middle, color=colour, linewidth=LINE_WIDTH)
 
 
-def draw_observed(ax: Axes, x: FloatArray, values: FloatArray, colour: Any = INK) -> None:
+def draw_observed(ax: Axes, x: FloatArray, values: FloatArray, colour: ColorType = INK) -> None:
     """Mark the observations of one curve, the smaller the more there are."""
     size = np.interp(len(x), [15, 150], [4, 1.8])
     ax.plot(x, values, "o", color=colour, markersize=size, markeredgewidth=0)
@@ -92,6 +93,6 @@ def draw_dots(ax: Axes, spots: FloatArray, colours: FloatArray) -> None:
     ax.scatter(*spots.T, s=size, c=colours, alpha=alpha, linewidths=0, rasterized=many)
 
 
-def mixed_order(count: int) -> Any:
+def mixed_order(count: int) -> IntArray:
     """Return a fixed order of drawing in which no group lies on top of all others."""
     return np.random.default_rng(0).permutation(count)

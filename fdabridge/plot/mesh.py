@@ -9,7 +9,9 @@ from matplotlib.collections import PolyCollection
 
 from fdabridge._utils.checks import FloatArray
 from fdabridge.data import FunctionalData
+from fdabridge.data.hints import CurvesLike
 from fdabridge.plot.axes import add_colourbar, panels, returned
+from fdabridge.plot.hints import AxesLike, Drawn, FitLike, Which
 from fdabridge.plot.inputs import fit_of
 from fdabridge.plot.selection import chosen_components, component_name, room_for
 from fdabridge.plot.style import MUTED, colour_scale, literal, set_title
@@ -26,7 +28,13 @@ VIEWS = {
 }
 
 
-def surface(obj: Any, which: Any = None, *, view: Any = "top", ax: Any = None) -> Any:
+def surface(
+    obj: FitLike | CurvesLike,
+    which: Which = None,
+    *,
+    view: str | tuple[float, float] = "top",
+    ax: AxesLike = None,
+) -> Drawn:
     """Draw the components of a fit, or functions, on their mesh: one a panel, on plain 2-D axes.
 
     Parameters
@@ -59,7 +67,11 @@ def surface(obj: Any, which: Any = None, *, view: Any = "top", ax: Any = None) -
 
 
 def draw_on_mesh(
-    axes: Any, data: FunctionalData, titles: Sequence[Any], view: Any, signed: bool
+    axes: Drawn,
+    data: FunctionalData,
+    titles: Sequence[object],
+    view: str | tuple[float, float],
+    signed: bool,
 ) -> None:
     """Draw functions of one variable, each on its own colour scale."""
     assert isinstance(data.space, Mesh)
@@ -82,7 +94,7 @@ def draw_on_mesh(
         add_colourbar(scale, panel)
 
 
-def _projected(mesh: Mesh, view: Any) -> tuple[Any, FloatArray, FloatArray]:
+def _projected(mesh: Mesh, view: str | tuple[float, float]) -> tuple[Any, FloatArray, FloatArray]:
     """Return the triangles from the farthest to the nearest, their outlines, and their light."""
     if mesh.vertices.shape[1] == 2:
         return mesh.triangles, mesh.vertices[mesh.triangles], np.ones(len(mesh.triangles))

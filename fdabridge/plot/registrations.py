@@ -1,24 +1,27 @@
 """Curves before and after registration, their warps, and modes of amplitude and phase."""
 
-from typing import Any
-
 import numpy as np
+from matplotlib.axes import Axes
 
+from fdabridge._utils.hints import Estimator
 from fdabridge.data import FunctionalData, Names
 from fdabridge.pca.phase import AmplitudePhase
 from fdabridge.plot.axes import panels, returned, single
 from fdabridge.plot.clocks import positions, shift
 from fdabridge.plot.fits import draw_modes
+from fdabridge.plot.hints import AxesLike, Drawn, Grouping, Which
 from fdabridge.plot.legends import add_legend, entry
 from fdabridge.plot.samples import curves
 from fdabridge.plot.sampling import shared_points
 from fdabridge.plot.selection import chosen_components, component_name, room_for
 from fdabridge.plot.style import INK, LINE_WIDTH, literal, set_title
 from fdabridge.registration import Warps
-from fdabridge.registration.result import as_registration
+from fdabridge.registration.result import RegistrationResult, as_registration
 
 
-def registration(result: Any, groups: Any = None, *, ax: Any = None) -> Any:
+def registration(
+    result: RegistrationResult | Estimator, groups: Grouping = None, *, ax: AxesLike = None
+) -> Drawn:
     """Draw curves before and after registration, each with their mean.
 
     Parameters
@@ -57,7 +60,12 @@ def registration(result: Any, groups: Any = None, *, ax: Any = None) -> Any:
     return axes
 
 
-def warps(result: Any, groups: Any = None, *, ax: Any = None) -> Any:
+def warps(
+    result: RegistrationResult | Warps | Estimator,
+    groups: Grouping = None,
+    *,
+    ax: Axes | None = None,
+) -> Axes:
     """Draw each curve's own time against registered time. Above the diagonal, it is late.
 
     Parameters
@@ -89,8 +97,8 @@ def warps(result: Any, groups: Any = None, *, ax: Any = None) -> Any:
 
 
 def phase_modes(
-    fit: AmplitudePhase, which: Any = None, *, scale: float = 2.0, ax: Any = None
-) -> Any:
+    fit: AmplitudePhase, which: Which = None, *, scale: float = 2.0, ax: AxesLike = None
+) -> Drawn:
     """Draw modes of amplitude and phase variation in the original time.
 
     Parameters

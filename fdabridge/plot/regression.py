@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from fdabridge._utils.checks import FloatArray
 from fdabridge.data import FunctionalData
 from fdabridge.plot.axes import name_axes, panels, returned
 from fdabridge.plot.clocks import positions
+from fdabridge.plot.hints import AxesLike, Drawn, FitLike, Which
 from fdabridge.plot.images import draw_images
 from fdabridge.plot.inputs import result_of
 from fdabridge.plot.legends import add_legend, band_entry, entry
@@ -32,13 +33,13 @@ class _Coefficient(NamedTuple):
 
 
 def coefficients(
-    fit: Any,
+    fit: FitLike,
     terms: str | Sequence[str] | None = None,
     *,
     level: float = 0.95,
     simultaneous: bool = False,
-    ax: Any = None,
-) -> Any:
+    ax: AxesLike = None,
+) -> Drawn:
     """Draw each coefficient function of a regression in its band, one panel a term.
 
     That of an image is a coloured map, with no band.
@@ -87,7 +88,7 @@ def coefficients(
     return returned(axes)
 
 
-def _coefficients(fit: Any, level: float, simultaneous: bool) -> dict[str, _Coefficient]:
+def _coefficients(fit: FitLike, level: float, simultaneous: bool) -> dict[str, _Coefficient]:
     if isinstance(fit, ScalarRegression | CurveRegression):
         band = partial(fit.bands, level=level, simultaneous=simultaneous)
         return {t: _Coefficient(fit.function(t), partial(band, term=t)) for t in fit.terms}
@@ -113,7 +114,7 @@ def _coefficients(fit: Any, level: float, simultaneous: bool) -> dict[str, _Coef
     }
 
 
-def canonical_weights(result: Any, which: Any = None, *, ax: Any = None) -> Any:
+def canonical_weights(result: FitLike, which: Which = None, *, ax: AxesLike = None) -> Drawn:
     """Draw pairs of canonical weight functions, a column for each pair.
 
     Two samples on one domain share a panel. Otherwise each variable has a row.

@@ -5,10 +5,13 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
+from fdabridge._utils.hints import CurveKey
 from fdabridge.data import FunctionalData
+from fdabridge.data.hints import CurvesLike
 from fdabridge.pca import Decomposition
 from fdabridge.plot.axes import name_panel, panel_rows, returned
 from fdabridge.plot.clocks import positions
+from fdabridge.plot.hints import AxesLike, Drawn, FitLike
 from fdabridge.plot.inputs import (
     Observed,
     Sample,
@@ -26,8 +29,13 @@ from fdabridge.regression.scalar_response import ScalarRegression
 
 
 def fitted(
-    result: Any, data: Any = None, which: Any = None, *, residuals: bool = False, ax: Any = None
-) -> Any:
+    result: FitLike | FunctionalData,
+    data: CurvesLike | None = None,
+    which: CurveKey | None = None,
+    *,
+    residuals: bool = False,
+    ax: AxesLike = None,
+) -> Drawn:
     """Draw observations with their fitted curve, one curve a panel: R's ``plotfit.fd``.
 
     Parameters

@@ -1,5 +1,6 @@
 """Samples of curves."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from numbers import Real
 from typing import Any
@@ -12,13 +13,17 @@ from matplotlib.lines import Line2D
 from matplotlib.patheffects import withStroke
 
 from fdabridge._utils.checks import FloatArray
+from fdabridge._utils.hints import Estimator
+from fdabridge._utils.records import Record
 from fdabridge.data import FunctionalData
+from fdabridge.data.hints import CurvesLike, Sample
 from fdabridge.data.irregular import IrregularData
 from fdabridge.plot.axes import name_cycle, name_panel, panel_rows, panels, returned, single
 from fdabridge.plot.clocks import positions
 from fdabridge.plot.groups import Groups, as_groups, one_group
+from fdabridge.plot.hints import AxesLike, Drawn, Grouping
 from fdabridge.plot.images import draw_images
-from fdabridge.plot.inputs import Sample, sample_of
+from fdabridge.plot.inputs import sample_of
 from fdabridge.plot.legends import add_legend, entry
 from fdabridge.plot.lines import draw_dots, draw_paths, draw_sample, is_crowded
 from fdabridge.plot.sampling import (
@@ -31,7 +36,7 @@ from fdabridge.plot.sampling import (
 )
 from fdabridge.plot.style import PALETTE, colours, literal, set_title
 from fdabridge.smoothing import SmoothResult
-from fdabridge.spaces import Grid
+from fdabridge.spaces import Basis, Grid
 from fdabridge.spaces.operators import Derivative
 
 _MOST_SURFACES = 16
@@ -40,15 +45,15 @@ _FEW = 12
 
 
 def curves(
-    data: Any,
-    groups: Any = None,
+    data: CurvesLike | Basis | Record | Estimator,
+    groups: Grouping = None,
     *,
     deriv: Derivative = 0,
     means: bool | None = None,
     density: bool | None = None,
-    ax: Any = None,
+    ax: AxesLike = None,
     **style: Any,
-) -> Any:
+) -> Drawn:
     """Draw curves, coloured by group, with one panel for each variable.
 
     Parameters
@@ -80,8 +85,9 @@ def curves(
     parts = [_drawable(own, deriv, bool(means or density)) for own in variables(sample)]
     if all(map(is_image, parts)):
         return _surfaces(sample, groups, ax)
-    few = isinstance(data, SmoothResult) and len(sample) <= len(PALETTE) and deriv == 0
-    sources = variables(data.source) if few and data.source is not None else None
+    source = data.source if isinstance(data, SmoothResult) else None
+    few = len(sample) <= len(PALETTE) and deriv == 0
+    sources = variables(source) if few and source is not None else None
     given = _given_groups(sample, groups, style)
     if means and given is not None and given.scale is not None:
         raise ValueError("Means need groups that are categories. Bin the values, as pd.cut does.")
@@ -152,7 +158,12 @@ def _draw_whole(
 
 
 def cycle(
-    data: Any, groups: Any = None, *, variables: Any = (0, 1), ax: Any = None, **style: Any
+    data: CurvesLike,
+    groups: Grouping = None,
+    *,
+    variables: Sequence[int | str] = (0, 1),
+    ax: Axes | None = None,
+    **style: Any,
 ) -> Axes:
     """Draw one variable of each curve against another. A dot marks where each starts.
 
@@ -189,7 +200,7 @@ def cycle(
     return ax
 
 
-def _given_groups(data: Any, groups: Any, style: dict[str, Any]) -> Groups | None:
+def _given_groups(data: Sample, groups: Grouping, style: dict[str, Any]) -> Groups | None:
     if groups is None:
         return None
     if style.keys() & {"color", "label"}:
@@ -198,7 +209,7 @@ def _given_groups(data: Any, groups: Any, style: dict[str, Any]) -> Groups | Non
 
 
 def _colouring(
-    data: Any, given: Groups | None, ax: Axes, style: dict[str, Any]
+    data: Sample, given: Groups | None, ax: Axes, style: dict[str, Any]
 ) -> tuple[Groups, list[Line2D]]:
     """Return the colours and the legend's entries. ``color`` and ``label`` leave the style."""
     colour, label = style.pop("color", None), style.pop("label", None)
@@ -239,7 +250,7 @@ def _draw_observations(ax: Axes, source: FunctionalData | IrregularData, groups:
     draw_dots(ax, spots, groups.colours[groups.codes[owners]])
 
 
-def _surfaces(data: Sample, groups: Any, ax: Any) -> Any:
+def _surfaces(data: Sample, groups: Grouping, ax: AxesLike) -> Drawn:
     assert isinstance(data, FunctionalData)
     if groups is not None:
         raise ValueError("Surfaces cannot be coloured by group. Plot the mean of each group.")

@@ -1,12 +1,13 @@
 """The values at which curves are drawn."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
 from fdabridge._utils.checks import FloatArray
 from fdabridge.data import FunctionalData
+from fdabridge.data.hints import Sample
 from fdabridge.data.irregular import IrregularData
 from fdabridge.data.labels import describe_curve
 from fdabridge.spaces import Grid, IntervalSpace, Space
@@ -33,7 +34,7 @@ def shared_points(*samples: FunctionalData) -> tuple[FloatArray, Clock | None]:
     return points, next((space.clock for space in spaces if space.clock), None)
 
 
-def variables(data: Any) -> list[Any]:
+def variables(data: Sample) -> list[Any]:
     """Split a sample into one for each variable."""
     if isinstance(data, IrregularData):
         return [data]
@@ -45,7 +46,9 @@ def is_image(data: FunctionalData | IrregularData) -> bool:
     return isinstance(data, FunctionalData) and not isinstance(data.space, IntervalSpace)
 
 
-def cycle_points(data: Any, pair: Any) -> tuple[FunctionalData, FunctionalData, FloatArray]:
+def cycle_points(
+    data: Sample, pair: Sequence[int | str]
+) -> tuple[FunctionalData, FunctionalData, FloatArray]:
     """Return two variables to draw against each other, and the points at which to."""
     if not isinstance(data, FunctionalData) or data.n_variables < 2 or np.shape(pair) != (2,):
         raise ValueError(f"A cycle plot needs two variables of whole curves, not {data!r}.")

@@ -1,15 +1,15 @@
 """Which components of a fit a plot shows, and what they are called."""
 
 from numbers import Real
-from typing import Any
 
 import numpy as np
 
 from fdabridge._utils.checks import check_count
 from fdabridge.pca import Decomposition
+from fdabridge.plot.hints import AxesLike, Which
 
 
-def chosen_components(fit: Decomposition, which: Any, default: int) -> list[int]:
+def chosen_components(fit: Decomposition, which: Which, default: int) -> list[int]:
     """Return positions, from a count or from components' numbers, which start at 1."""
     if which is None:
         return list(range(min(default, fit.n_components)))
@@ -36,7 +36,7 @@ def component_name(fit: Decomposition, position: int) -> str:
     return f"{name} ({share:.1f}%)" if share >= 0.1 else f"{name} ({share:.1g}%)"
 
 
-def room_for(ax: Any, panels_each: int, default: int) -> int:
+def room_for(ax: AxesLike, panels_each: int, default: int) -> int:
     """Return how many components to show: as many as the user's axes hold, if any are given."""
     return default if ax is None else max(1, np.size(ax) // panels_each)
 

@@ -7,6 +7,8 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm
 from scipy import sparse
 
+from fdabridge._utils.hints import CurveKey
+from fdabridge.data.hints import CurvesLike
 from fdabridge.data.irregular import IrregularData
 from fdabridge.pca.latent import ConditionalExpectation, MultilevelFit, as_subjects
 from fdabridge.plot.axes import (
@@ -19,6 +21,7 @@ from fdabridge.plot.axes import (
     variable_name,
 )
 from fdabridge.plot.clocks import positions
+from fdabridge.plot.hints import AxesLike, Drawn, FitLike, Grouping
 from fdabridge.plot.images import draw_map
 from fdabridge.plot.inputs import (
     Sample,
@@ -40,17 +43,17 @@ _MEAN: dict[str, Any] = {"linestyle": "--", "linewidth": 1}
 
 
 def trajectories(
-    fit: Any,
-    data: Any,
-    subjects: Any = None,
+    fit: FitLike,
+    data: CurvesLike,
+    subjects: CurveKey | None = None,
     *,
     level: float = 0.95,
     simultaneous: bool = False,
     noise: bool = False,
-    groups: Any = None,
-    visits: Any = None,
-    ax: Any = None,
-) -> Any:
+    groups: Grouping = None,
+    visits: Grouping = None,
+    ax: AxesLike = None,
+) -> Drawn:
     """Draw subjects' observations with their fitted curves and bands, one subject a panel.
 
     Parameters
@@ -112,8 +115,14 @@ def trajectories(
 
 
 def _repeated_curves(
-    fit: MultilevelFit, sample: Sample, groups: Any, visits: Any, which: Any, default: int, ax: Any
-) -> Any:
+    fit: MultilevelFit,
+    sample: Sample,
+    groups: Grouping,
+    visits: Grouping,
+    which: CurveKey,
+    default: int,
+    ax: AxesLike,
+) -> Drawn:
     if groups is None:
         raise ValueError("With several levels, give the subject of each curve as groups=.")
     owners = fit.scores(sample, groups, visits).subjects.codes
@@ -146,7 +155,7 @@ def _repeated_curves(
     return returned(np.concatenate(rows))
 
 
-def design(data: Any, *, ax: Any = None) -> Any:
+def design(data: CurvesLike, *, ax: AxesLike = None) -> Drawn:
     """Draw how often two times are seen in one subject. Where none are, a covariance is a guess.
 
     Parameters

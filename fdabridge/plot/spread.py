@@ -1,16 +1,18 @@
 """How a sample of curves spreads."""
 
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from matplotlib.axes import Axes
 
 from fdabridge.data import Bivariate, FunctionalData
+from fdabridge.data.hints import CurvesLike
 from fdabridge.depths import functional_boxplot
 from fdabridge.pca import Decomposition
 from fdabridge.plot.axes import add_colourbar, name_panel, panels, returned, variable_name
 from fdabridge.plot.clocks import positions
 from fdabridge.plot.groups import one_group
+from fdabridge.plot.hints import AxesLike, Drawn, FitLike
 from fdabridge.plot.images import draw_map
 from fdabridge.plot.inputs import levels_of, sample_of
 from fdabridge.plot.legends import add_legend, entry
@@ -22,7 +24,9 @@ from fdabridge.plot.style import BLUE, INK, RED, colour_scale, label_text, liter
 _MOST_POINTS = 400
 
 
-def covariance(obj: Any, *, correlation: bool = False, ax: Any = None) -> Any:
+def covariance(
+    obj: FitLike | CurvesLike, *, correlation: bool = False, ax: AxesLike = None
+) -> Drawn:
     """Draw the covariance surface of curves, or the one that a fit implies.
 
     Parameters
@@ -43,8 +47,8 @@ def covariance(obj: Any, *, correlation: bool = False, ax: Any = None) -> Any:
         if obj.coefs.ndim != 2:
             raise ValueError("This covariance has several variables: plot their curves instead.")
         shown = [("", obj)]
-    elif isinstance(getattr(obj, "data", obj), FunctionalData):
-        shown = _by_variable("", getattr(obj, "data", obj))
+    elif isinstance(curves := getattr(obj, "data", obj), FunctionalData):
+        shown = _by_variable("", curves)
     else:
         shown = [
             (title, Bivariate(own.coefs.T @ own.coefs, own.space, own.space, own.names))
@@ -96,7 +100,9 @@ def _draw_covariance(ax: Axes, obj: FunctionalData | Bivariate, correlation: boo
     ax.set_box_aspect(1)
 
 
-def boxplot(data: Any, method: str = "modified_band", *, ax: Any = None, **options: Any) -> Any:
+def boxplot(
+    data: CurvesLike, method: str = "modified_band", *, ax: AxesLike = None, **options: Any
+) -> Drawn:
     """Draw the functional boxplot.
 
     Parameters
@@ -115,7 +121,8 @@ def boxplot(data: Any, method: str = "modified_band", *, ax: Any = None, **optio
     Axes or array of Axes
         A panel for each variable.
     """
-    data = sample_of(data, "boxplot")
+    # The boxplot refuses any other kind of sample.
+    data = cast(FunctionalData, sample_of(data, "boxplot"))
     box = functional_boxplot(data, method, **options)
     axes = panels(ax, data.n_variables)
     rows = np.atleast_3d(np.array([box.median, *box.central, *box.whiskers]))
@@ -145,10 +152,9 @@ def boxplot(data: Any, method: str = "modified_band", *, ax: Any = None, **optio
         entry("all but outliers", BLUE, linewidth=1),
     ]
     if count:
-        named = data.labels is not None and count <= 3
         text = (
             ", ".join(map(label_text, np.compress(box.outliers, data.labels)))
-            if named
+            if data.labels is not None and count <= 3
             else f"outliers ({count})"
         )
         handles.append(entry(text, RED, linestyle="--", linewidth=0.9))

@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib import colormaps, rcParams
 from matplotlib.axes import Axes
 from matplotlib.colors import Normalize
+from matplotlib.typing import ColorType
 
 # Okabe and Ito's colours, which people with any common colour blindness can tell apart.
 PALETTE = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#8C6D31")
@@ -28,7 +29,7 @@ _LATEX = {ord(sign): rf"\{sign}" for sign in "#$%&_{}"} | {
 }
 
 
-def colours(count: int) -> list[Any]:
+def colours(count: int) -> list[ColorType]:
     """Return a different colour for each of several groups."""
     if count <= len(PALETTE):
         return list(PALETTE[:count])
@@ -46,12 +47,12 @@ def colour_scale(values: Any, signed: bool = False) -> dict[str, Any]:
     return {"cmap": colormaps[SEQUENTIAL], "norm": Normalize(finite.min(), finite.max())}
 
 
-def label_text(label: Any) -> str:
+def label_text(label: object) -> str:
     """Return a label as text. R's ids come as floats, and are shown as R shows them."""
     return str(label).removesuffix(".0") if isinstance(label, float) else str(label)
 
 
-def literal(text: Any) -> str:
+def literal(text: object) -> str:
     """Return a name from the data in a form that matplotlib does not read as mathematics."""
     text = label_text(text)
     if rcParams["text.usetex"]:

@@ -5,13 +5,17 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
+from numpy.typing import ArrayLike
 
 from fdabridge._utils.checks import FloatArray
+from fdabridge.data.hints import CurvesLike
 from fdabridge.pca import Decomposition
 from fdabridge.plot.axes import panels, returned
 from fdabridge.plot.groups import Groups, as_groups, one_group
+from fdabridge.plot.hints import AxesLike, Drawn, FitLike, Grouping, Which
 from fdabridge.plot.inputs import levels_of, result_of, sample_of
 from fdabridge.plot.legends import add_legend, entry
 from fdabridge.plot.lines import MOST_VECTOR_MARKS, mixed_order
@@ -35,7 +39,7 @@ _LETTER_POINTS, _LINE_POINTS = 4.5, 7.5
 _MOST_SHAPED = 500
 
 
-def scree(fit: Any, which: Any = None, *, ax: Any = None) -> Any:
+def scree(fit: FitLike, which: Which = None, *, ax: AxesLike = None) -> Drawn:
     """Draw each component's share of the variance, and their running total.
 
     Parameters
@@ -68,14 +72,14 @@ def scree(fit: Any, which: Any = None, *, ax: Any = None) -> Any:
 
 
 def scores(
-    fit: Any,
-    groups: Any = None,
+    fit: FitLike,
+    groups: Grouping = None,
     *,
-    which: Any = (1, 2),
-    data: Any = None,
-    labels: Any = None,
-    ax: Any = None,
-) -> Any:
+    which: Which = (1, 2),
+    data: CurvesLike | None = None,
+    labels: ArrayLike | None = None,
+    ax: AxesLike = None,
+) -> Drawn:
     """Draw two components' scores against each other.
 
     Parameters
@@ -100,7 +104,7 @@ def scores(
         A panel for each level.
     """
     levels = levels_of(fit)
-    if len(levels) > 1 and (data is not None or np.ndim(labels)):
+    if len(levels) > 1 and (data is not None or (labels is not None and np.ndim(labels))):
         raise ValueError("With two levels, choose one for this: fit.between_ or fit.within_.")
     # A level that has only one component shows it against the curves' positions.
     tables: list[FloatArray] = [
@@ -130,7 +134,7 @@ def scores(
     return returned(axes)
 
 
-def _two_scores(fit: Decomposition, which: Any, data: Any) -> FloatArray:
+def _two_scores(fit: Decomposition, which: Which, data: Any) -> FloatArray:
     chosen = chosen_components(fit, which, 2)
     if len(chosen) != 2:
         raise ValueError(f"A score plot needs two components, such as which=(1, 2), not {which!r}.")
@@ -140,7 +144,7 @@ def _two_scores(fit: Decomposition, which: Any, data: Any) -> FloatArray:
     return table[:, chosen]
 
 
-def _scatter(ax: Axes, spots: FloatArray, colouring: Groups) -> list[Any]:
+def _scatter(ax: Axes, spots: FloatArray, colouring: Groups) -> list[Artist]:
     """Draw the points, and return the entries of their legend."""
     size, alpha = (
         np.interp(np.log10(len(spots)), [1.7, 4], ends) for ends in ([24, 3], [0.9, 0.35])
@@ -198,7 +202,7 @@ def _label(ax: Axes, spots: FloatArray, names: Any, labels: Any) -> None:
                 break
 
 
-def lambda_search(result: Any, *, ax: Any = None) -> Any:
+def lambda_search(result: FitLike, *, ax: AxesLike = None) -> Drawn:
     """Draw the criterion by which a lambda was chosen, and mark the choice.
 
     Parameters

@@ -1,15 +1,17 @@
 """The mean and the components of a fit, within their bands."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
 from fdabridge._utils.checks import FloatArray
+from fdabridge._utils.hints import Estimator
 from fdabridge.pca import Decomposition
 from fdabridge.pca.bootstrap import Bootstrap
 from fdabridge.pca.latent import ConditionalExpectation
 from fdabridge.plot.axes import name_panel, panel_rows, returned
 from fdabridge.plot.clocks import positions
+from fdabridge.plot.hints import AxesLike, Drawn, Which
 from fdabridge.plot.inputs import fit_of
 from fdabridge.plot.legends import add_legend, band_entry
 from fdabridge.plot.lines import draw_band
@@ -25,13 +27,13 @@ class _Band(NamedTuple):
 
 
 def bands(
-    result: Any,
-    which: Any = None,
+    result: Bootstrap | Estimator,
+    which: Which = None,
     *,
     level: float = 0.95,
     simultaneous: bool = False,
-    ax: Any = None,
-) -> Any:
+    ax: AxesLike = None,
+) -> Drawn:
     """Draw each component within its confidence band, with a row of panels for each variable.
 
     Parameters
@@ -61,7 +63,9 @@ def bands(
         curves = fit.components.variable(variable)
         points, clock = shared_points(curves)
         if model is None:
-            limits = result.bands(points, level, simultaneous=simultaneous, variable=variable)
+            limits = cast(Bootstrap, result).bands(
+                points, level, simultaneous=simultaneous, variable=variable
+            )
         else:
             limits = model.component_bands(points, level, variable)
             lower, upper = model.mean_bands(points, level, variable)

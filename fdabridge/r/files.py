@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 from fdabridge._utils.atomic import atomic_path
+from fdabridge._utils.hints import Estimator
 from fdabridge.r.mapping import from_tree, to_tree
 from fdabridge.r.mapping.state import estimators_in
 from fdabridge.r.serialize import Limits, RFileError, dump, load
@@ -129,7 +130,7 @@ def read_rdata(path: File, *, limits: Limits | None = None) -> dict[str, Any]:
     return {name: from_tree(value, nested=True) for name, value in pairs}
 
 
-def read_model(path: File, name: str | None = None, *, limits: Limits | None = None) -> Any:
+def read_model(path: File, name: str | None = None, *, limits: Limits | None = None) -> Estimator:
     """Read an estimator that `write_rds` stored, with its parameters and its fit.
 
     It also takes an estimator of fdabridge 0.1.0 that ``pickle`` or ``joblib`` stored without
@@ -192,7 +193,7 @@ def _is_pickle(path: Path) -> bool:
         return file.read(1) == pickle.PROTO
 
 
-def write_rds(path: File, obj: Any, *, compress: str | None = "gzip", version: int = 3) -> None:
+def write_rds(path: File, obj: object, *, compress: str | None = "gzip", version: int = 3) -> None:
     """Write an object for R's ``readRDS``, and for `read_rds` and `read_model`.
 
     Results and estimators are stored whole, and R sees a ``pca.fd`` or the like where it has such
@@ -224,7 +225,7 @@ def write_rds(path: File, obj: Any, *, compress: str | None = "gzip", version: i
 
 
 def write_rdata(
-    path: File, mapping: Mapping[str, Any], *, compress: str | None = "gzip", version: int = 3
+    path: File, mapping: Mapping[str, object], *, compress: str | None = "gzip", version: int = 3
 ) -> None:
     """Write named objects for R's ``load``, each as `write_rds` would.
 

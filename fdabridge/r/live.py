@@ -38,7 +38,7 @@ def low_level() -> Any:
     return _rpy2().rinterface
 
 
-def to_sexp(obj: Any) -> Any:
+def to_sexp(obj: object) -> Any:
     """Return the low-level rpy2 object for anything that `write_rds` takes."""
     buffer = io.BytesIO()
     dump(to_tree(obj), buffer, xdr=False)
@@ -62,7 +62,7 @@ def tree_of(sexp: Any) -> Value:
     return value
 
 
-def to_r(obj: Any) -> Any:
+def to_r(obj: object) -> Any:
     """Copy a Python object into live R.
 
     Parameters
@@ -79,7 +79,7 @@ def to_r(obj: Any) -> Any:
         return rules.rpy2py(to_sexp(obj))
 
 
-def from_r(obj: Any) -> Any:
+def from_r(obj: object) -> Any:
     """Copy an object out of live R.
 
     Parameters
@@ -111,7 +111,7 @@ def _converter() -> Any:
     class Converter(conversion.Converter):  # type: ignore[name-defined]
         """Complete on its own, yet adds only our rules to others, whose own rules stay."""
 
-        def __radd__(self, other: Any) -> Any:
+        def __radd__(self, other: object) -> Any:
             return default + other + ours
 
         def context(self) -> Any:

@@ -119,7 +119,7 @@ def _matching(key: str, names: list[str]) -> str | None:
     return key if key in names else next((n for n in names if python_name(n) == key), None)
 
 
-def _argument(value: Any) -> Any:
+def _argument(value: object) -> Any:
     value = value._function if isinstance(value, RFunction) else value
     return value if isinstance(value, low_level().Sexp) else to_sexp(_with_trees(value))
 
@@ -133,7 +133,7 @@ def _with_trees(value: Any) -> Any:
     return tree_of(_argument(value)) if isinstance(value, RFunction | low_level().Sexp) else value
 
 
-def _returned(name: str, value: Any) -> Any:
+def _returned(name: str, value: object) -> Any:
     return RFunction(name, value) if isinstance(value, low_level().SexpClosure) else from_r(value)
 
 

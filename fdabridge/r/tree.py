@@ -187,7 +187,7 @@ def label_texts(labels: Any) -> list[str | None] | None:
     return [item if type(item) is str else _label_text(item) for item in items]
 
 
-def _label_text(label: Any) -> str | None:
+def _label_text(label: object) -> str | None:
     shown = str(label)
     missing = shown in ("None", "nan", "NaT", "<NA>") and not isinstance(label, str)
     return None if missing else shown

@@ -6,9 +6,11 @@ from typing import Any
 import numpy as np
 
 from fdabridge._utils.checks import FloatArray, IntArray, check_count, check_lambda
+from fdabridge._utils.hints import Points, TableLike
 from fdabridge._utils.records import Record
 from fdabridge._utils.threads import single_threaded
 from fdabridge.data import FunctionalData
+from fdabridge.data.hints import CurvesLike
 from fdabridge.interop.inputs import read_curves
 from fdabridge.registration.aligner import Aligner
 from fdabridge.registration.continuous import CRITERIA, fit_continuous
@@ -33,10 +35,10 @@ OPTIONS = {
 
 
 def register(
-    data: Any,
+    data: CurvesLike,
     method: str = "auto",
-    target: Any = None,
-    landmarks: Any = None,
+    target: FunctionalData | Points | None = None,
+    landmarks: Points | TableLike | None = None,
     *,
     periodic: bool | float | None = None,
     criterion: str | None = None,
@@ -168,7 +170,9 @@ def _samples(data: FunctionalData, preparation: Preparation, training: Sample) -
     return lambda rows: preparation.sample(data[rows])
 
 
-def _target_table(target: Any, data: FunctionalData, preparation: Preparation) -> FloatArray:
+def _target_table(
+    target: FunctionalData | Points, data: FunctionalData, preparation: Preparation
+) -> FloatArray:
     if not (isinstance(target, FunctionalData) and len(target) == 1):
         raise ValueError(f"The target must be FunctionalData of one curve, not {target!r:.80}.")
     require_same_domain(axis_of(data), axis_of(target), "The target's values")

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from fdabridge._utils.checks import FloatArray
+from fdabridge._utils.hints import Points
 from fdabridge.data import FunctionalData
 from fdabridge.data.labels import describe_curve
 from fdabridge.registration.rational import natural_slopes
@@ -38,7 +39,7 @@ def as_landmarks(landmarks: Any, data: FunctionalData) -> FloatArray:
     return times
 
 
-def as_target_marks(target: Any, count: int, axis: IntervalSpace) -> FloatArray:
+def as_target_marks(target: FunctionalData | Points, count: int, axis: IntervalSpace) -> FloatArray:
     """Return the times to which ``count`` landmarks are moved."""
     if isinstance(target, FunctionalData):
         raise ValueError("With landmarks, target is the times to move them to, not a curve.")

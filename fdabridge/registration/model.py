@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fdabridge._utils.checks import FloatArray
+from fdabridge._utils.hints import LabelArray
 from fdabridge._utils.progress import progress
 from fdabridge._utils.records import Record
 from fdabridge.data import FunctionalData
@@ -86,7 +87,7 @@ def require_variables(expected: tuple[str, ...], data: FunctionalData, what: str
         raise ValueError(f"{what} must have the variables {expected}, not {names}.")
 
 
-def warn_unless(converged: NDArray[np.bool_], labels: NDArray[Any] | None, remedy: str) -> None:
+def warn_unless(converged: NDArray[np.bool_], labels: LabelArray | None, remedy: str) -> None:
     """Name the curves whose search did not converge, and say what may help."""
     failed = np.flatnonzero(~converged).tolist()
     if failed:

@@ -4,9 +4,10 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from fdabridge._utils.checks import FloatArray
+from fdabridge._utils.hints import CurveKey, LabelArray
 from fdabridge._utils.records import Record
 from fdabridge.data import FunctionalData, Names
 from fdabridge.data.labels import LabelIndex, as_labels, describe_curve
@@ -67,7 +68,7 @@ class Warps(Record):
     slopes: FloatArray
     inverted: bool = False
     period: float | None = None
-    labels: NDArray[Any] | None = None
+    labels: LabelArray | None = None
 
     def __post_init__(self) -> None:
         vars(self)["labels"] = as_labels(self.labels, len(self.values))
@@ -308,7 +309,7 @@ class Warps(Record):
     def _index(self) -> LabelIndex:
         return LabelIndex(self.labels)
 
-    def __getitem__(self, key: Any) -> "Warps":
+    def __getitem__(self, key: CurveKey) -> "Warps":
         key = self._index(key)
         values = self.values[key]
         labels = None if self.labels is None else self.labels[key]
@@ -347,7 +348,7 @@ def _one_variable(curves: FunctionalData) -> IntervalSpace:
     return axis
 
 
-def _require_rising(values: FloatArray, labels: NDArray[Any] | None, also: Any = True) -> None:
+def _require_rising(values: FloatArray, labels: LabelArray | None, also: Any = True) -> None:
     rising = (values[:, 1:] > values[:, :-1]).all(axis=1) & also
     if not rising.all():
         curve = describe_curve(int(rising.argmin()), labels)

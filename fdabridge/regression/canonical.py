@@ -3,9 +3,9 @@
 Weight functions ξ and η maximise cov(∫xξ, ∫yη)² / ((var∫xξ + λ₁PEN(ξ))·(var∫yη + λ₂PEN(η))).
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -139,7 +139,7 @@ def cca(
     x: FunctionalData,
     y: FunctionalData,
     n_components: int = 2,
-    lam: Any = "cv",
+    lam: Literal["cv"] | float | Sequence[float] = "cv",
     *,
     penalty: PenaltyLike = 2,
     y_penalty: PenaltyLike | None = None,

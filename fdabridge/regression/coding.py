@@ -22,7 +22,7 @@ class Column(NamedTuple):
     ordered: bool = False
 
 
-def as_column(name: str, given: Any) -> Column:
+def as_column(name: str, given: object) -> Column:
     """Return a vector of numbers, text, booleans or categories as a covariate."""
     if isinstance(given, Column):
         return given

@@ -4,10 +4,11 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NoReturn
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from fdabridge._utils.checks import FloatArray, as_float_array
 from fdabridge._utils.frames import as_pandas, is_table
+from fdabridge._utils.hints import CurveKey, LabelArray
 from fdabridge._utils.records import FrozenMapping, Immutable, Record
 from fdabridge.data import FunctionalData
 from fdabridge.data.labels import LabelIndex
@@ -88,7 +89,7 @@ class Predictors(Immutable):
     def __len__(self) -> int:
         return self.shape[0]
 
-    def __getitem__(self, key: Any) -> "Predictors":
+    def __getitem__(self, key: CurveKey) -> "Predictors":
         rows = LabelIndex(self.labels)(key)
         chosen = Predictors(
             {name: curves[rows] for name, curves in self.curves.items()},
@@ -106,7 +107,7 @@ class Predictors(Immutable):
         return f"Predictors({len(self)} subjects{listed})"
 
 
-def as_curves(given: Any) -> Any:
+def as_curves(given: object) -> Any:
     """Let the result of smoothing or registration stand for its curves."""
     inner = given.data if isinstance(given, Record) and hasattr(given, "data") else None
     return inner if isinstance(inner, FunctionalData) else given
@@ -137,7 +138,7 @@ def _named_variables(part: Any) -> Iterator[tuple[str, Any]]:
         )
 
 
-def common_labels(labels: NDArray[Any] | None, given: Any, what: str) -> NDArray[Any] | None:
+def common_labels(labels: LabelArray | None, given: Any, what: str) -> LabelArray | None:
     """Return the subjects' labels so far, and refuse a part that has them in another order."""
     own = getattr(given, "labels", None)
     if hasattr(given, "iloc") and type(given.index).__name__ != "RangeIndex":

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fdabridge._utils.checks import EPSILON, FloatArray, check_lambda
+from fdabridge._utils.hints import Labels
 from fdabridge._utils.records import Record
 from fdabridge.data import FunctionalData
 from fdabridge.data.combined import combine
@@ -26,6 +27,8 @@ from fdabridge.regression.penalised import CurveTerm, fit_penalised
 from fdabridge.regression.predictors import Predictors, as_response, as_weights, common_labels
 from fdabridge.regression.scatter import residual_root
 from fdabridge.regression.summary import Summary
+from fdabridge.spaces import Basis
+from fdabridge.spaces.penalties import PenaltyLike
 
 
 class ScalarRegression(Record):
@@ -154,7 +157,7 @@ def regress_scalar(
     *,
     weights: ArrayLike | None = None,
     lam: float | Mapping[str, float] | None = None,
-    penalty: Any = 2,
+    penalty: PenaltyLike = 2,
     basis: Any = None,
     on_components: bool = False,
     n_components: int | None = None,
@@ -185,7 +188,9 @@ def regress_scalar(
     terms = _curve_terms(curves, reduced, slopes, lam, penalty, basis)
     fit = fit_penalised(terms, target[:, 0], df)
 
-    def as_functions(coefs: Sequence[FloatArray], labels: Any = None) -> tuple[FunctionalData, ...]:
+    def as_functions(
+        coefs: Sequence[FloatArray], labels: Labels | None = None
+    ) -> tuple[FunctionalData, ...]:
         return tuple(
             FunctionalData(np.atleast_2d(own), term.coef_space, labels, names=one.names, copy=False)
             for own, term, one in zip(coefs, terms, curves.values(), strict=True)
@@ -244,8 +249,8 @@ def _curve_terms(
     reduced: Sequence[FloatArray],
     slopes: Sequence[FloatArray],
     lam: Any,
-    penalty: Any,
-    basis: Any,
+    penalty: PenaltyLike,
+    basis: Basis,
 ) -> list[CurveTerm]:
     names, terms = list(curves), []
     lams, bases = for_each_variable(lam, names, "lam"), for_each_variable(basis, names, "basis")

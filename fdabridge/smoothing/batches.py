@@ -1,6 +1,6 @@
 """Curves with points of their own, padded into batches, and the functions they are fitted in."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -53,7 +53,7 @@ class Observations(NamedTuple):
     values: FloatArray
 
     @classmethod
-    def on_grid(cls, points: FloatArray, rows: FloatArray, weights: Any) -> "Observations":
+    def on_grid(cls, points: FloatArray, rows: FloatArray, weights: FloatArray) -> "Observations":
         """Take rows in which NaN is missing."""
         seen = ~np.isnan(rows)
         weights = seen * weights

@@ -5,12 +5,12 @@ is Laplace's approximation. Each fit starts from the one at the nearest lambda.
 """
 
 import warnings
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from fdabridge._utils.checks import BoolArray, FloatArray
+from fdabridge._utils.hints import LabelArray
 from fdabridge.data import FunctionalData
 from fdabridge.data.labels import describe_curve
 from fdabridge.smoothing.exp_splines import exp_curves, exp_integral_curves
@@ -189,7 +189,7 @@ def _read_off(sample: ShapedSample) -> _Curves:
     return _Curves(curves, latent, beta, intercepts, slopes)
 
 
-def _name_unconverged(converged: BoolArray, labels: NDArray[Any] | None) -> None:
+def _name_unconverged(converged: BoolArray, labels: LabelArray | None) -> None:
     failed = np.flatnonzero(~converged)
     if failed.size:
         named = ", ".join(describe_curve(at, labels) for at in failed[:5])

@@ -115,7 +115,7 @@ def _result(
     lam: float,
     search: LambdaSearch | None,
     *,
-    coefs: Any,
+    coefs: FloatArray,
     errors: Any,
     counts: Any,
     df: Any,

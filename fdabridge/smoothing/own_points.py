@@ -84,7 +84,11 @@ class OwnTimes(OwnPoints):
     """Irregular data."""
 
     def __init__(
-        self, data: IrregularData, coordinates: Coordinates, weights: Any, probes: FloatArray
+        self,
+        data: IrregularData,
+        coordinates: Coordinates,
+        weights: FloatArray | None,
+        probes: FloatArray,
     ) -> None:
         self._data = data
         self._weights = np.ones(len(data.points)) if weights is None else weights
@@ -107,7 +111,11 @@ class OwnGaps(OwnPoints):
     """Values on a grid, with gaps or with weights of their own."""
 
     def __init__(
-        self, data: FunctionalData, coordinates: Coordinates, weights: Any, probes: FloatArray
+        self,
+        data: FunctionalData,
+        coordinates: Coordinates,
+        weights: FloatArray | None,
+        probes: FloatArray,
     ) -> None:
         self._points, self._rows = data.points, data.coefs
         self._weights = np.ones(len(data.points)) if weights is None else weights

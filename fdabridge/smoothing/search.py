@@ -13,9 +13,10 @@ noise variance of its own in it, so the variables' units do not matter.
 import operator
 from collections.abc import Callable, Sequence
 from functools import reduce
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from fdabridge._utils.checks import FloatArray, check_lambda
 from fdabridge._utils.records import Record
@@ -120,7 +121,7 @@ def descend(
     return LambdaSearch(lams[tried], np.array([known[at] for at in tried]), criterion)
 
 
-def as_candidates(lam: Any, *keywords: str) -> float | FloatArray | None:
+def as_candidates(lam: ArrayLike, *keywords: str) -> float | FloatArray | None:
     """Return a fixed lambda, an array to choose from, or None for a keyword's own range."""
     if isinstance(lam, str):
         if lam.lower() not in keywords:

@@ -5,7 +5,7 @@ the penalty leaves free. With N projected out and B = U diag(σ) Vᵀ, the fit k
 σ²/(σ² + λ) of y along each column of U. One factorisation thus serves every curve and lambda.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -51,7 +51,11 @@ class SharedPoints:
     """The factorised problem. ``penalty=None`` prepares for lambda 0 alone."""
 
     def __init__(
-        self, points: Any, basis: IntervalSpace, penalty: PenaltyLike | None, weights: Any = None
+        self,
+        points: FloatArray,
+        basis: IntervalSpace,
+        penalty: PenaltyLike | None,
+        weights: FloatArray | None = None,
     ) -> None:
         self.basis = basis
         self.design = dense(basis.design(points))
@@ -93,14 +97,14 @@ class SharedPoints:
             return np.array([0.0 if self.determined else 1.0])
         return spanning(self.halving[-1], self.halving[0])
 
-    def shrinkage(self, lams: Any) -> FloatArray:
+    def shrinkage(self, lams: float | FloatArray) -> FloatArray:
         """Return the share that each lambda takes from each direction of the frame."""
         lams = np.asarray(lams)[..., None]
         if not self.determined and not lams.all():
             raise underdetermined(self.basis, False, f"the {self.count} points")
         return lams / (np.concatenate([np.full(self.n_free, np.inf), self.halving]) + lams)
 
-    def freedom(self, lams: Any) -> FloatArray:
+    def freedom(self, lams: float | FloatArray) -> FloatArray:
         """Return the residual degrees of freedom: the points less the trace of the hat matrix."""
         return self.count - self.frame.shape[1] + self.shrinkage(lams).sum(axis=-1)
 

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from fdabridge._utils.checks import FloatArray, as_float_array
+from fdabridge._utils.hints import Domain
 
 _DAY = np.timedelta64(1, "D")
 _EPOCH = np.datetime64(0, "D")
@@ -62,7 +63,7 @@ def domain_text(domain: tuple[float, float], clock: Clock | None) -> str:
     return f"({start}, {end})" if clock else f"({start:.12g}, {end:.12g})"
 
 
-def _as_times(values: Any) -> tuple[NDArray[Any], Clock] | None:
+def _as_times(values: object) -> tuple[NDArray[Any], Clock] | None:
     """Return dates or durations as a NumPy array with their clock, and None for anything else."""
     if getattr(getattr(values, "dtype", None), "kind", None) in ("f", "i", "u"):
         return None
@@ -98,13 +99,13 @@ def _as_times(values: Any) -> tuple[NDArray[Any], Clock] | None:
     return array, Clock("date" if array.dtype.kind == "M" else "duration", unit, zone)
 
 
-def clock_of(values: Any) -> Clock | None:
+def clock_of(values: object) -> Clock | None:
     """Return the clock of dates, durations or times of day, and None for plain numbers."""
     times = _as_times(values)
     return times[1] if times else None
 
 
-def as_points(values: Any, what: str = "points") -> FloatArray:
+def as_points(values: object, what: str = "points") -> FloatArray:
     """Return numbers, dates, durations or times of day as finite float64 numbers."""
     if times := _as_times(values):
         exact = times[0] - _EPOCH if times[1].kind == "date" else times[0]
@@ -134,7 +135,7 @@ def _check_resolution(exact: NDArray[Any], unit: Any, points: FloatArray, what: 
         )
 
 
-def as_domain(domain: Any) -> tuple[float, float]:
+def as_domain(domain: Domain) -> tuple[float, float]:
     """Return the two ends of an interval."""
     ends = as_points(domain, "ends of the domain")
     if ends.shape != (2,) or not ends[0] < ends[1]:

@@ -10,12 +10,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fdabridge._utils.checks import FloatArray, Matrix, check_count, frozen
+from fdabridge._utils.hints import Domain
 from fdabridge.linalg.roots import dense, scaled_condition, solve_upper, triangular_root
 from fdabridge.spaces.axis import as_domain, clock_of, domain_text
 from fdabridge.spaces.base import Space
 from fdabridge.spaces.integrals import shared_domain, weighted_designs
 from fdabridge.spaces.interval import IntervalSpace
 from fdabridge.spaces.operators import DifferentialOperator, as_operator
+from fdabridge.spaces.penalties import PenaltyLike
 
 # Coefficients in a basis with this condition number still hold six digits of their curve.
 LARGEST_CONDITION = 1e10
@@ -41,7 +43,7 @@ class Basis(IntervalSpace):
     (True, 6, 5)
     """
 
-    def __init__(self, domain: Any, n_basis: int, drop: Iterable[int] = ()) -> None:
+    def __init__(self, domain: Domain, n_basis: int, drop: Iterable[int] = ()) -> None:
         self.domain = as_domain(domain)
         self.clock = clock_of(domain)
         self.n_basis = n_basis
@@ -73,7 +75,7 @@ class Basis(IntervalSpace):
     def _kept(self) -> Any:
         return np.delete(np.arange(self.n_basis), self.drop)
 
-    def derivative_design(self, points: FloatArray, order: int) -> Any:
+    def derivative_design(self, points: FloatArray, order: int) -> Matrix:
         values = self._all_derivatives(points, order)
         return values[:, self._kept] if self.drop else values
 
@@ -81,13 +83,13 @@ class Basis(IntervalSpace):
         coefs = self._all_constant()
         return coefs[self._kept] if coefs.any() and not coefs[list(self.drop)].any() else None
 
-    def _weighted_design(self, operator: DifferentialOperator) -> Any:
+    def _weighted_design(self, operator: DifferentialOperator) -> Matrix:
         return weighted_designs([(self, operator)], self.domain)[0]
 
     def operator_root(self, operator: DifferentialOperator) -> FloatArray:
         return dense(self._weighted_design(operator))
 
-    def penalty(self, penalty: Any = 2) -> FloatArray:
+    def penalty(self, penalty: PenaltyLike = 2) -> FloatArray:
         if isinstance(penalty, int | DifferentialOperator):
             design = self._weighted_design(as_operator(penalty))
             return dense(design.T @ design)

@@ -4,8 +4,10 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from fdabridge._utils.checks import FloatArray, check_count, frozen
+from fdabridge._utils.hints import Domain
 from fdabridge.spaces.axis import as_points
 from fdabridge.spaces.basis import Basis, short_list
 from fdabridge.spaces.operators import DifferentialOperator
@@ -50,7 +52,7 @@ class Power(Basis):
     array([[0.25, 2.  ]])
     """
 
-    def __init__(self, domain: Any, exponents: Any, *, drop: Iterable[int] = ()) -> None:
+    def __init__(self, domain: Domain, exponents: ArrayLike, *, drop: Iterable[int] = ()) -> None:
         self.exponents = _distinct(exponents, "exponents")
         super().__init__(domain, len(self.exponents), drop)
         start, end = self.domain
@@ -127,10 +129,10 @@ class Monomial(Power):
 
     def __init__(
         self,
-        domain: Any,
+        domain: Domain,
         n_basis: int | None = None,
         *,
-        exponents: Any = None,
+        exponents: ArrayLike | None = None,
         drop: Iterable[int] = (),
     ) -> None:
         if exponents is None:
@@ -157,7 +159,7 @@ class Constant(Power):
     array([[5.]])
     """
 
-    def __init__(self, domain: Any) -> None:
+    def __init__(self, domain: Domain) -> None:
         super().__init__(domain, [0])
 
     def _arguments(self) -> str:
@@ -183,7 +185,7 @@ class Exponential(Basis):
     array([[1.   , 2.718]])
     """
 
-    def __init__(self, domain: Any, rates: Any, *, drop: Iterable[int] = ()) -> None:
+    def __init__(self, domain: Domain, rates: ArrayLike, *, drop: Iterable[int] = ()) -> None:
         self.rates = _distinct(rates, "rates")
         super().__init__(domain, len(self.rates), drop)
         self._all_derivatives(np.array(self.domain), 0)

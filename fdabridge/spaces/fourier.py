@@ -1,11 +1,11 @@
 """The Fourier basis: 1/√T, then √(2/T) sin(2πjt/T) and √(2/T) cos(2πjt/T) for j = 1, 2, …"""
 
 from collections.abc import Iterable
-from typing import Any
 
 import numpy as np
 
-from fdabridge._utils.checks import FloatArray, check_count
+from fdabridge._utils.checks import FloatArray, Matrix, check_count
+from fdabridge._utils.hints import Domain, Point
 from fdabridge.spaces.axis import as_points
 from fdabridge.spaces.basis import Basis
 from fdabridge.spaces.operators import DifferentialOperator
@@ -33,7 +33,12 @@ class Fourier(Basis):
     """
 
     def __init__(
-        self, domain: Any, n_basis: int = 3, period: Any = None, *, drop: Iterable[int] = ()
+        self,
+        domain: Domain,
+        n_basis: int = 3,
+        period: Point | FloatArray | None = None,
+        *,
+        drop: Iterable[int] = (),
     ) -> None:
         super().__init__(domain, check_count(n_basis, "n_basis") // 2 * 2 + 1, drop)
         width = self.domain[1] - self.domain[0]
@@ -68,7 +73,7 @@ class Fourier(Basis):
     def breaks(self) -> FloatArray:
         return np.linspace(*self.domain, int(self._periods * (self.n_basis // 2)) + 2)
 
-    def _weighted_design(self, operator: DifferentialOperator) -> Any:
+    def _weighted_design(self, operator: DifferentialOperator) -> Matrix:
         whole = round(self._periods)
         if operator.functions or abs(self._periods - whole) > 1e-14 * whole:
             return super()._weighted_design(operator)

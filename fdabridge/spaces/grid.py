@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from fdabridge._utils.checks import FloatArray, Matrix, as_float_array, frozen
+from fdabridge._utils.hints import Domain, Points, WeightsLike
 from fdabridge.spaces.axis import as_points, clock_of, domain_text
 from fdabridge.spaces.base import Space
 from fdabridge.spaces.interval import IntervalSpace
@@ -43,7 +44,9 @@ class Grid(IntervalSpace):
     degree = 1
     nodal = True
 
-    def __init__(self, points: Any, weights: Any = None, *, limits: Any = None) -> None:
+    def __init__(
+        self, points: Points, weights: WeightsLike | None = None, *, limits: Domain | None = None
+    ) -> None:
         numbers = as_points(points, "points of a grid")
         if numbers.ndim != 1 or not numbers.size:
             raise ValueError(
@@ -89,7 +92,7 @@ class Grid(IntervalSpace):
     def _replace(self, points: FloatArray, weights: Any) -> "Grid":
         return Grid(points, weights, limits=self.limits).with_clock(self.clock)
 
-    def with_weights(self, weights: Any) -> "Grid":
+    def with_weights(self, weights: WeightsLike) -> "Grid":
         """Return the same points with other quadrature weights.
 
         Parameters
@@ -130,7 +133,7 @@ class Grid(IntervalSpace):
         self.require_distinct("an integral")
         return self.weights
 
-    def gram(self) -> Any:
+    def gram(self) -> Matrix:
         return sparse.diags_array(self.diagonal_gram, format="csr")
 
     def breaks(self) -> FloatArray:
@@ -152,7 +155,7 @@ class Grid(IntervalSpace):
                 f"Derivative {order} needs more than the {self.size} points of {self!r}."
             )
 
-    def derivative_design(self, points: FloatArray, order: int) -> Any:
+    def derivative_design(self, points: FloatArray, order: int) -> Matrix:
         self._check_order(order)
         if self.size == 1:
             return np.ones((len(points), 1))
@@ -206,7 +209,7 @@ class Grid(IntervalSpace):
         grid = Grid(self.points[kept], None if self.trapezoid else self.weights[kept])
         return grid.with_clock(self.clock), sparse.eye_array(self.size, format="csr")[kept]
 
-    def operator_root(self, operator: DifferentialOperator) -> Any:
+    def operator_root(self, operator: DifferentialOperator) -> Matrix:
         band = self.operator_band(operator)
         return self._unsort(band_matrix(band, np.arange(len(band)), self.size))
 
@@ -238,7 +241,7 @@ class Grid(IntervalSpace):
         )
 
 
-def _as_limits(limits: ArrayLike) -> tuple[float, float]:
+def _as_limits(limits: Domain) -> tuple[float, float]:
     ends = as_points(limits, "limits")
     if ends.shape != (2,):
         raise ValueError(f"limits must be a pair (start, end), not {limits!r}.")

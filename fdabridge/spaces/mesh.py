@@ -5,10 +5,10 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
-from fdabridge._utils.checks import EPSILON, FloatArray, as_float_array, frozen
+from fdabridge._utils.checks import EPSILON, FloatArray, Matrix, as_float_array, frozen
 from fdabridge.spaces.base import Space
 from fdabridge.spaces.operators import Derivative, DifferentialOperator
 
@@ -45,7 +45,7 @@ class Mesh(Space):
 
     nodal = True
 
-    def __init__(self, vertices: Any, triangles: Any, lumped: bool = True) -> None:
+    def __init__(self, vertices: ArrayLike, triangles: ArrayLike, lumped: bool = True) -> None:
         self.vertices = frozen(_checked_vertices(vertices))
         self.triangles = frozen(_checked_triangles(triangles, len(self.vertices)))
         self.size, self.lumped = len(self.vertices), bool(lumped)
@@ -77,7 +77,7 @@ class Mesh(Space):
         frozen(self.stiffness.data)
         frozen(self.mass.data)
 
-    def _assemble(self, local: FloatArray) -> Any:
+    def _assemble(self, local: FloatArray) -> Matrix:
         places = np.repeat(self.triangles, 3, axis=1).ravel(), np.tile(self.triangles, 3).ravel()
         matrix = sparse.csr_array((local.ravel(), places), shape=(self.size, self.size))
         # SciPy 1.13 would do this later, when the entries are read-only.
@@ -96,13 +96,13 @@ class Mesh(Space):
     def diagonal_gram(self) -> FloatArray | None:
         return self.areas if self.lumped else None
 
-    def gram(self) -> Any:
+    def gram(self) -> Matrix:
         return self.mass
 
     def gram_root(self) -> FloatArray:
         raise ValueError(f"This would need a nodes x nodes matrix. For {self!r}, use MeshFPCA.")
 
-    def operator_root(self, operator: DifferentialOperator) -> Any:
+    def operator_root(self, operator: DifferentialOperator) -> Matrix:
         if operator != DifferentialOperator(2) or not self.lumped:
             raise ValueError(
                 "A mesh has a sparse penalty matrix only for penalty=2, the squared Laplacian, and "
@@ -110,7 +110,7 @@ class Mesh(Space):
             )
         return sparse.diags_array(self.areas**-0.5) @ self.stiffness
 
-    def design(self, points: Any, deriv: Derivative = 0) -> Any:
+    def design(self, points: ArrayLike, deriv: Derivative = 0) -> Matrix:
         from scipy.spatial import KDTree
 
         spots = np.atleast_2d(as_float_array(points, "The points"))
@@ -166,7 +166,7 @@ def _barycentric(corners: FloatArray, spots: FloatArray) -> tuple[FloatArray, Fl
     return shares, np.linalg.norm(apart, axis=-1) / np.linalg.norm(sides, axis=-1).max(axis=-1)
 
 
-def _checked_vertices(vertices: Any) -> FloatArray:
+def _checked_vertices(vertices: ArrayLike) -> FloatArray:
     points = as_float_array(vertices, "The vertices") + 0.0
     if points.ndim != 2 or points.shape[1] not in (2, 3):
         raise ValueError(f"The vertices must have shape (nodes, 2 or 3), not {points.shape}.")
@@ -175,7 +175,7 @@ def _checked_vertices(vertices: Any) -> FloatArray:
     return points
 
 
-def _checked_triangles(triangles: Any, count: int) -> NDArray[np.intp]:
+def _checked_triangles(triangles: ArrayLike, count: int) -> NDArray[np.intp]:
     numbers = as_float_array(triangles, "The triangles")
     if numbers.ndim != 2 or numbers.shape[1] != 3 or not len(numbers):
         raise ValueError(f"The triangles must have shape (triangles, 3), not {numbers.shape}.")

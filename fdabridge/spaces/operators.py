@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from fdabridge._utils.checks import EPSILON, FloatArray, as_float_array, check_count
+from fdabridge._utils.hints import Point
 from fdabridge._utils.records import Immutable
 from fdabridge.linalg.roots import dense
 from fdabridge.spaces.axis import as_points
@@ -47,7 +48,7 @@ class DifferentialOperator(Immutable):
         )
 
     @classmethod
-    def harmonic(cls, period: Any) -> "DifferentialOperator":
+    def harmonic(cls, period: Point | FloatArray) -> "DifferentialOperator":
         """Return harmonic acceleration, D³ + (2π/period)²D, which is 0 for a shifted sinusoid.
 
         Parameters

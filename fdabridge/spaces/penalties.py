@@ -17,7 +17,7 @@ Term = tuple[float, DifferentialOperator | FloatArray]
 _MATRIX_TOLERANCE = 1e-8
 
 
-def penalty_terms(penalty: Any) -> list[Term]:
+def penalty_terms(penalty: PenaltyLike) -> list[Term]:
     """Return any way to state a penalty as (weight, operator or matrix) pairs."""
     if isinstance(penalty, DifferentialOperator | Real):
         return [(1.0, as_operator(penalty))]  # type: ignore[arg-type]
@@ -37,7 +37,7 @@ def penalty_terms(penalty: Any) -> list[Term]:
     return [(1.0, as_float_array(penalty, "A penalty matrix"))]
 
 
-def _is_pair(item: Any) -> bool:
+def _is_pair(item: object) -> bool:
     return isinstance(item, tuple) and len(item) == 2
 
 

@@ -4,9 +4,11 @@ from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import sparse
 
 from fdabridge._utils.checks import FloatArray, Matrix, frozen
+from fdabridge._utils.hints import Points
 from fdabridge.spaces.axis import as_points
 from fdabridge.spaces.base import Space
 from fdabridge.spaces.grid import Grid
@@ -35,7 +37,7 @@ class ProductGrid(Space):
 
     nodal = True
 
-    def __init__(self, first: Any, second: Any) -> None:
+    def __init__(self, first: Grid | Points, second: Grid | Points) -> None:
         self.first = first if isinstance(first, Grid) else Grid(first)
         self.second = second if isinstance(second, Grid) else Grid(second)
         self.shape = (self.first.size, self.second.size)
@@ -72,10 +74,10 @@ class ProductGrid(Space):
             axis.require_distinct("an integral")
         return self.weights
 
-    def gram(self) -> Any:
+    def gram(self) -> Matrix:
         return sparse.diags_array(self.diagonal_gram, format="csr")
 
-    def design(self, points: Any, deriv: Derivative | tuple[int, int] = 0) -> Any:
+    def design(self, points: ArrayLike, deriv: Derivative | tuple[int, int] = 0) -> Matrix:
         pairs = np.atleast_2d(as_points(points))
         if pairs.ndim != 2 or pairs.shape[1] != 2:
             raise ValueError(f"Points on a product grid form an (m, 2) array, not {pairs.shape}.")
@@ -88,7 +90,7 @@ class ProductGrid(Space):
         )
         return sparse.csr_array(down).multiply(sparse.csr_array(across))
 
-    def operator_root(self, operator: DifferentialOperator) -> Any:
+    def operator_root(self, operator: DifferentialOperator) -> Matrix:
         first, second = (np.sqrt(axis.gram()) for axis in (self.first, self.second))
         down = sparse.kron(self.first.operator_root(operator), second)
         across = sparse.kron(first, self.second.operator_root(operator))

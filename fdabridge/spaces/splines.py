@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fdabridge._utils.checks import FloatArray, Matrix, check_count, frozen
+from fdabridge._utils.hints import Domain, Points
 from fdabridge.spaces.axis import as_domain, as_points
 from fdabridge.spaces.basis import Basis, short_list
 from fdabridge.spaces.operators import DifferentialOperator
@@ -39,11 +40,11 @@ class BSpline(Basis):
 
     def __init__(
         self,
-        domain: Any,
+        domain: Domain,
         n_basis: int | None = None,
         order: int = 4,
         *,
-        knots: Any = None,
+        knots: Points | None = None,
         drop: Iterable[int] = (),
     ) -> None:
         self.order = check_count(order, "The order of a B-spline")
@@ -119,7 +120,7 @@ class BSpline(Basis):
         return f", n_basis={self.n_basis}, order={self.order}{knots}"
 
 
-def _interior_knots(knots: Any, ends: tuple[float, float], order: int) -> FloatArray:
+def _interior_knots(knots: Points, ends: tuple[float, float], order: int) -> FloatArray:
     interior = np.sort(as_points(knots, "knots").ravel())
     if len(interior) > 1 and (interior[0], interior[-1]) == ends:
         interior = interior[1:-1]
@@ -151,14 +152,16 @@ class Polygonal(BSpline):
     array([[0. , 0.5, 0.5]])
     """
 
-    def __init__(self, domain: Any, nodes: Any = None, *, drop: Iterable[int] = ()) -> None:
+    def __init__(
+        self, domain: Domain, nodes: Points | None = None, *, drop: Iterable[int] = ()
+    ) -> None:
         given = domain if nodes is None else nodes
         points = as_points(given, "nodes")
         if points.ndim != 1 or len(points) < 2 or (np.diff(points) <= 0).any():
             raise ValueError("The nodes of a polygonal basis must be two or more and increasing.")
         ends = np.asarray(given)[[0, -1]] if nodes is None else domain
         if as_domain(ends) != (points[0], points[-1]):
-            raise ValueError(f"The first and last nodes must be the ends of the domain {domain}.")
+            raise ValueError(f"The first and last nodes must be the ends of the domain {domain!s}.")
         self.nodes = frozen(points.copy())
         super().__init__(ends, order=2, knots=points, drop=drop)
 

@@ -1,16 +1,15 @@
 """Derivatives on unevenly spaced points, from the polynomial through each window of them."""
 
 from math import factorial
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from fdabridge._utils.checks import FloatArray
+from fdabridge._utils.checks import FloatArray, Matrix
 
 
-def band_matrix(entries: FloatArray, first: NDArray[np.intp], size: int) -> Any:
+def band_matrix(entries: FloatArray, first: NDArray[np.intp], size: int) -> Matrix:
     """Return the sparse matrix whose row i holds ``entries[i]`` from column ``first[i]`` on."""
     count, width = entries.shape
     columns = first[:, None] + np.arange(width)
@@ -35,7 +34,7 @@ def stencil(offsets: FloatArray, order: int) -> FloatArray:
     return factorial(order) * weights
 
 
-def derivative_matrix(points: FloatArray, order: int) -> Any:
+def derivative_matrix(points: FloatArray, order: int) -> Matrix:
     """Return the sparse matrix from values at increasing points to a derivative at them."""
     width = min((order + 2) | 1, len(points))
     first = np.clip(np.arange(len(points)) - width // 2, 0, len(points) - width)

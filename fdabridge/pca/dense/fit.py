@@ -9,12 +9,13 @@ With several variables, J, G and P are block-diagonal, and each block has its va
 
 from collections.abc import Callable
 from contextlib import nullcontext
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from fdabridge._utils.blocks import is_lazy
 from fdabridge._utils.checks import FloatArray
+from fdabridge._utils.hints import LambdaLike, PerVariable, Scale, WeightsLike
 from fdabridge._utils.threads import single_threaded
 from fdabridge.data import FunctionalData
 from fdabridge.data.moments import Form, Moments
@@ -26,6 +27,8 @@ from fdabridge.pca.dense.selection import choose_lambda
 from fdabridge.pca.inputs import Truncation, as_curves, require_enough
 from fdabridge.pca.rotation import component_signs
 from fdabridge.pca.scoring import Projection, project
+from fdabridge.spaces import Space
+from fdabridge.spaces.penalties import PenaltyLike
 
 # Up to this many curves or columns, a direct solver beats iteration.
 LARGEST_DIRECT = 400
@@ -178,11 +181,11 @@ def fpca(
     n_components: int | float | None = None,
     *,
     centering: bool = True,
-    lam: Any = 0.0,
-    penalty: Any = 2,
-    components_basis: Any = None,
-    weights: Any = None,
-    scale: Any = "auto",
+    lam: PerVariable[LambdaLike | Literal["loo"]] = 0.0,
+    penalty: PerVariable[PenaltyLike] = 2,
+    components_basis: PerVariable[Space] | None = None,
+    weights: PerVariable[WeightsLike] | None = None,
+    scale: Scale = "auto",
     solver: str = "auto",
 ) -> Decomposition:
     """Return the principal components of whole curves, without loading scikit-learn.

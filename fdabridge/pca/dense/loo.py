@@ -12,12 +12,14 @@ hⱼ is the mean leverage, which makes this generalised cross-validation.
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from fdabridge._utils.blocks import THREAD_NUMBERS
 from fdabridge._utils.checks import EPSILON, FloatArray
+from fdabridge._utils.hints import PerVariable, Scale
 from fdabridge._utils.progress import progress
 from fdabridge._utils.threads import parallel_map, single_threaded, usable_cores
 from fdabridge.data import FunctionalData
@@ -27,7 +29,9 @@ from fdabridge.pca.dense.downdate import Downdates, slacks, squared_errors
 from fdabridge.pca.dense.noise import SignalRanks, signal_ranks
 from fdabridge.pca.dense.problem import DenseProblem
 from fdabridge.pca.inputs import as_curves, identical_curves, require_enough
+from fdabridge.spaces import Space
 from fdabridge.spaces.inner_product import metric_for
+from fdabridge.spaces.penalties import PenaltyLike
 
 # An eigenvalue this far below the largest keeps ten digits when the curves are squared.
 SMALLEST_SQUARED = 1e-6
@@ -146,13 +150,13 @@ class LeaveOneOut:
 
 def loo_error(
     data: FunctionalData,
-    lams: Any,
+    lams: ArrayLike,
     n_components: int | float | None = None,
-    penalty: Any = 2,
+    penalty: PerVariable[PenaltyLike] = 2,
     *,
     centering: bool = True,
-    components_basis: Any = None,
-    scale: Any = "auto",
+    components_basis: PerVariable[Space] | None = None,
+    scale: Scale = "auto",
 ) -> FloatArray:
     """Return the leave-one-out errors of FPCA at each lambda and number of components.
 

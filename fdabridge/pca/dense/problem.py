@@ -1,11 +1,12 @@
 """The options of a dense FPCA, checked and turned into plain data."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
 from fdabridge._utils.checks import EPSILON, FloatArray
+from fdabridge._utils.hints import LambdaLike, PerVariable, Scale
 from fdabridge._utils.records import Record
 from fdabridge.data import FunctionalData
 from fdabridge.data.moments import Form, Moments
@@ -38,12 +39,12 @@ class DenseProblem(Record):
     def of(
         cls,
         data: FunctionalData,
-        n_components: Any,
+        n_components: float | None,
         centering: bool,
-        lam: Any,
+        lam: PerVariable[LambdaLike | Literal["loo"]],
         penalty: Any,
-        components_basis: Any,
-        scale: Any,
+        components_basis: PerVariable[Space] | None,
+        scale: Scale,
     ) -> "DenseProblem":
         """Check the options of `FPCA`."""
         names, truncation = data.direct_sum.names, Truncation.of(n_components)
@@ -138,7 +139,7 @@ def summarise(data: FunctionalData, form: Form) -> Moments:
     raise ValueError("The squares of these values are beyond double precision. Rescale them.")
 
 
-def _components_space(data: FunctionalData, given: Any, penalties: list[Any]) -> Space:
+def _components_space(data: FunctionalData, given: object, penalties: list[Any]) -> Space:
     ours, combined = data.direct_sum, isinstance(data.space, DirectSum)
     if isinstance(given, DirectSum):
         given = dict(zip(given.names, given.parts, strict=True))

@@ -1,14 +1,15 @@
 """From observations and operators to a decomposition on the mesh."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
 from fdabridge._utils.checks import EPSILON, BoolArray, FloatArray, Matrix, check_count
+from fdabridge._utils.hints import LambdaLike, TableLike
 from fdabridge._utils.progress import progress
 from fdabridge.data import FunctionalData
 from fdabridge.pca.decomposition import Decomposition, component_labels
@@ -60,12 +61,12 @@ class _Terms(NamedTuple):
 
 
 def mesh_fpca(
-    data: Any,
+    data: FunctionalData | TableLike | ArrayLike,
     mesh: Mesh,
     *,
     n_components: int,
-    lam: Any,
-    forward: Any,
+    lam: LambdaLike | Literal["cv"],
+    forward: Matrix | Sequence[Matrix],
     weights: str,
     mask: ArrayLike | None,
     zero_mean: bool | str,

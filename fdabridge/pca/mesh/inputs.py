@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from scipy import sparse
 
 from fdabridge._utils.blocks import is_lazy
 from fdabridge._utils.checks import BoolArray, FloatArray, Matrix, as_float_array
 from fdabridge._utils.frames import as_pandas, is_table
+from fdabridge._utils.hints import LabelArray
 from fdabridge.data import FunctionalData
 from fdabridge.data.labels import Names, as_labels
 from fdabridge.spaces.mesh import Mesh
@@ -23,7 +24,7 @@ class Observations(NamedTuple):
 
     #: (subjects, sensors).
     values: FloatArray
-    labels: NDArray[Any] | None
+    labels: LabelArray | None
     names: Names
 
 
@@ -73,7 +74,9 @@ def without_masked(values: FloatArray, masked: BoolArray | None) -> FloatArray:
     return values
 
 
-def as_operators(forward: Any, shape: tuple[int, ...], mesh: Mesh) -> Operators:
+def as_operators(
+    forward: Matrix | Sequence[Matrix], shape: tuple[int, ...], mesh: Mesh
+) -> Operators:
     """Return None for direct observation, one matrix, or a list of one for each subject."""
     if forward is None:
         if shape[1] != mesh.size:
@@ -93,7 +96,7 @@ def as_operators(forward: Any, shape: tuple[int, ...], mesh: Mesh) -> Operators:
     ]
 
 
-def _operator(matrix: Any, shape: tuple[int, int], name: str) -> Matrix:
+def _operator(matrix: Matrix, shape: tuple[int, int], name: str) -> Matrix:
     matrix = (
         sparse.csr_array(matrix, dtype=float)
         if sparse.issparse(matrix)

@@ -4,8 +4,11 @@ import hashlib
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from fdabridge._utils.checks import FloatArray
+from fdabridge._utils.hints import TableLike
+from fdabridge.data import FunctionalData
 from fdabridge.pca.mesh.inputs import Operators, as_observations, as_operators, without_masked
 from fdabridge.pca.scoring import Fit, Scoring
 from fdabridge.spaces.mesh import Mesh
@@ -61,7 +64,9 @@ class SensorFit(Scoring):
     def rotated(self, matrix: FloatArray) -> Self:
         return self.replace(rotation=matrix if self.rotation is None else self.rotation @ matrix)
 
-    def scores(self, fit: Fit, data: Any, **options: Any) -> FloatArray:
+    def scores(
+        self, fit: Fit, data: FunctionalData | TableLike | ArrayLike, **options: Any
+    ) -> FloatArray:
         mesh, forward = fit.mean.space, options.pop("forward", None)
         assert isinstance(mesh, Mesh)
         if options:

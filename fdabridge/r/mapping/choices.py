@@ -1,10 +1,10 @@
 """Other R classes than those that our objects become by default."""
 
 from collections.abc import Mapping
-from typing import Any
 
+from fdabridge._utils.hints import Estimator, TableLike
 from fdabridge.data import FunctionalData
-from fdabridge.pca import as_decomposition
+from fdabridge.pca import Decomposition, as_decomposition
 from fdabridge.r.mapping.dispatch import to_tree
 from fdabridge.r.mapping.fd import write_fd
 from fdabridge.r.mapping.fdata_comp import write_comp
@@ -31,7 +31,7 @@ def as_fd(curves: FunctionalData) -> Vector:
     return write_fd(curves)
 
 
-def as_pca_fd(fit: Any) -> Vector:
+def as_pca_fd(fit: Decomposition | Estimator) -> Vector:
     """Mark a fit to go to R as a ``pca.fd``, even if it came as another class.
 
     Parameters
@@ -48,7 +48,7 @@ def as_pca_fd(fit: Any) -> Vector:
     return origin_as(fit, "pca.fd") or with_state(write_pca(fit), fit)
 
 
-def as_fdata_comp(fit: Any, data: FunctionalData) -> Vector:
+def as_fdata_comp(fit: Decomposition | Estimator, data: FunctionalData) -> Vector:
     """Mark a fit on a grid to go to R as fda.usc's ``fdata.comp``.
 
     Parameters
@@ -66,7 +66,7 @@ def as_fdata_comp(fit: Any, data: FunctionalData) -> Vector:
     return write_comp(as_decomposition(fit), data)
 
 
-def as_ldata(df: Any, curves: Mapping[str, FunctionalData]) -> Vector:
+def as_ldata(df: TableLike, curves: Mapping[str, FunctionalData]) -> Vector:
     """Mark covariates and curves to go to R as fda.usc's ``ldata``.
 
     Parameters

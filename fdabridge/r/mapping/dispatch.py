@@ -141,7 +141,7 @@ def _read_object(value: Vector | Opaque, depth: int) -> Any:
     return read(value) if read else NotImplemented
 
 
-def _result_of(obj: Any) -> Any:
+def _result_of(obj: object) -> Any:
     """Return what stands for an estimator in R, or None if it has no one result."""
     if hasattr(obj, "get_params"):
         for name in ("result_", "decomposition_"):
@@ -211,13 +211,13 @@ def r_view(obj: Any) -> Value:
     return _listed(obj, arguments_of(obj) or {})
 
 
-def _listed(obj: Any, fields: Mapping[str, Any]) -> Vector:
+def _listed(obj: object, fields: Mapping[str, object]) -> Vector:
     """Lay out an object for which R has no class, as those of its fields that R can hold."""
     shown = {name: _shown(value) for name, value in fields.items()}
     return named_list(shown, [f"fdabridge.{type(obj).__name__}", RECORD, "list"])
 
 
-def _shown(field: Any) -> Value:
+def _shown(field: object) -> Value:
     if isinstance(field, np.ndarray) and field.dtype == object:
         field = field.astype(str)
     try:

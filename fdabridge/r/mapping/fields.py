@@ -110,7 +110,7 @@ def string(value: Value) -> str | None:
     return texts[0] if len(texts) == 1 else None
 
 
-def text(content: Any) -> Vector:
+def text(content: object) -> Vector:
     """Build one string."""
     return character([str(content)])
 

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from fdabridge._utils.hints import LabelArray
 from fdabridge.data import Names
 from fdabridge.r.mapping.fields import Fields, element, elements, string, strings, text
 from fdabridge.r.mapping.notes import note, noted, noted_text, python_note, read_python_note
@@ -105,14 +105,14 @@ def note_names(target: Vector, names: Names, read: Callable[[Fields], Names]) ->
     return noted(target, **{name: text(getattr(names, name)) for name in lost})
 
 
-def note_labels(target: Vector, labels: NDArray[Any] | None) -> Vector:
+def note_labels(target: Vector, labels: LabelArray | None) -> Vector:
     """Note labels that are not text, such as numbers or dates, since R holds only their text."""
     if labels is None or all(label is None or isinstance(label, str) for label in labels):
         return target
     return noted(target, labels=python_note(labels))
 
 
-def noted_labels(source: Vector, texts: list[Any] | None) -> Any:
+def noted_labels(source: Vector, texts: list[str | None] | None) -> Any:
     """Return the noted labels that R's texts stand for, in R's order, or else the texts."""
     labels = read_python_note(note(source, "labels"))
     if texts is None or not isinstance(labels, np.ndarray) or labels.ndim != 1:

@@ -67,7 +67,7 @@ def _numbers(value: Value) -> FloatArray | None:
     return as_floats(value) if isinstance(value, Vector) and value.kind == "double" else None
 
 
-def python_note(obj: Any) -> Vector:
+def python_note(obj: object) -> Vector:
     """Hold a Python value that R has no type for."""
     encode = Encoder()
     return named_list({"object": encode(obj), "parts": encode.parts})

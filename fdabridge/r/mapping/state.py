@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 from typing import Any
 
+from fdabridge._utils.hints import Estimator
 from fdabridge.r.mapping.fields import element, string
 from fdabridge.r.mapping.notes import note, noted
 from fdabridge.r.serialize.environments import environment, variables_of
@@ -14,7 +15,7 @@ from fdabridge.r.storage import Decoder, Encoder, digest
 from fdabridge.r.tree import Value, Vector, character, named_list
 
 
-def with_state(view: Vector, result: Any, estimator: Any = None) -> Vector:
+def with_state(view: Vector, result: Any, estimator: Estimator | None = None) -> Vector:
     """Return R's view of a result with a note that holds all of it, and its estimator if any."""
     encode = Encoder(view)
     pairs = zip(view.names or (), view.values, strict=True)

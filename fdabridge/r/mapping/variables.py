@@ -6,8 +6,8 @@ from itertools import combinations
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from fdabridge._utils.hints import LabelArray
 from fdabridge.data import FunctionalData, Names
 from fdabridge.data.combined import CombinedData, Variable, combine
 from fdabridge.data.irregular import IrregularData
@@ -42,7 +42,7 @@ def join(parts: Sequence[Variable], names: Sequence[str | None] | None) -> Any:
     return _combine(parts, names)
 
 
-def _misaligned(first: NDArray[Any], second: NDArray[Any]) -> bool:
+def _misaligned(first: LabelArray, second: LabelArray) -> bool:
     """Tell whether some subject that both variables name has another place in each."""
     shared = set(first.tolist()) & set(second.tolist()) - {None}
     return any(a != b and (a in shared or b in shared) for a, b in zip(first, second, strict=True))

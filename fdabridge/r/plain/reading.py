@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from fdabridge._utils.hints import Labels
 from fdabridge.r.origins import remember
 from fdabridge.r.plain.containers import RDict, RList
 from fdabridge.r.tree import NA_INTEGER, NUMBERS, Opaque, Value, Vector
@@ -121,7 +122,7 @@ def _series(elements: Any, index: Any = None) -> Any:
     return pd.Series(elements, index, dtype, copy=False)
 
 
-def _index(labels: Any) -> Any:
+def _index(labels: Labels | None) -> Any:
     import pandas as pd
 
     return pd.Index(labels, dtype=object) if labels else None

@@ -16,7 +16,7 @@ def _read(value: Value) -> Any:
     return read_plain(value, _read)
 
 
-def attributes(obj: Any) -> dict[str, Any]:
+def attributes(obj: object) -> dict[str, Any]:
     """Return the R attributes of a value that came from R, such as an array's dimnames.
 
     Parameters
@@ -34,7 +34,7 @@ def attributes(obj: Any) -> dict[str, Any]:
     return {name: _read(value) for name, value in found.items()}
 
 
-def write_plain(obj: Any, convert: Convert) -> Value:
+def write_plain(obj: object, convert: Convert) -> Value:
     """Return the R value for an object. ``convert`` writes the elements of lists."""
     new = write_new(obj, convert)
     if not isinstance(new, Vector):

@@ -28,7 +28,7 @@ Convert = Callable[[Any], Value]
 _SCALARS = (Number, str, np.generic, datetime.date, datetime.timedelta)
 
 
-def write_new(obj: Any, convert: Convert) -> Value:
+def write_new(obj: object, convert: Convert) -> Value:
     """Return the R value for an object, going by its contents alone."""
     if obj is None or isinstance(obj, Vector | Opaque):
         return obj

@@ -4,6 +4,7 @@ import dataclasses
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from fdabridge._utils.checks import FloatArray
 from fdabridge._utils.records import read_only
@@ -85,7 +86,7 @@ class MonFd(PosFd):
             return None
         return self.data if self.projection is None else self.projection
 
-    def predict(self, newdata: Any = None, Lfdobj: int = 0) -> FloatArray:
+    def predict(self, newdata: ArrayLike | None = None, Lfdobj: int = 0) -> FloatArray:
         """Evaluate the monotone curves, as R's ``predict.monfd`` does.
 
         Parameters

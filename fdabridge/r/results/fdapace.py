@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from fdabridge._utils.checks import FloatArray
+from fdabridge.data.hints import Sample
 from fdabridge.linalg.roots import dense
 from fdabridge.pca.scoring import Fit
 from fdabridge.r.results.subjects import GridScoring, by_times, subjects_on
@@ -36,7 +37,7 @@ class PaceScoring(GridScoring):
     observed: FloatArray
     shrink: bool
 
-    def scores(self, fit: Fit, data: Any, *, xiMethod: str = "CE", **options: Any) -> FloatArray:
+    def scores(self, fit: Fit, data: Sample, *, xiMethod: str = "CE", **options: Any) -> FloatArray:
         if xiMethod not in ("CE", "IN") or options:
             raise ValueError('The one option is xiMethod, "CE" or "IN", as in fdapace.')
         work = fit.mean.space

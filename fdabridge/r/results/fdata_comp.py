@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fdabridge._utils.checks import FloatArray, as_float_array
+from fdabridge._utils.hints import LabelArray
 from fdabridge.data import FunctionalData
 from fdabridge.pca import Decomposition
 from fdabridge.pca.scoring import Projection
@@ -65,7 +66,7 @@ class FdataComp(RFields, Decomposition):
     type: str = "pc"
 
     @classmethod
-    def of(cls, fields: Mapping[str, Any], labels: Any = None) -> Self:
+    def of(cls, fields: Mapping[str, Any], labels: LabelArray | None = None) -> Self:
         """Return the fit that scores curves as fda.usc does: smoothed first, if λ > 0.
 
         Parameters

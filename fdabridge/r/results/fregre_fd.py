@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from fdabridge._utils.checks import FloatArray, as_float_array
 from fdabridge.data import FunctionalData
@@ -151,13 +152,13 @@ class FregreFd(RResult):
 
     def predict(
         self,
-        new_fdataobj: Any = None,
+        new_fdataobj: FunctionalData | ArrayLike | None = None,
         se_fit: bool = False,
         *,
         interval: str = "none",
         level: float = 0.95,
-        weights: Any = 1,
-        pred_var: Any = None,
+        weights: ArrayLike = 1,
+        pred_var: ArrayLike | None = None,
     ) -> Any:
         """Predict the responses of new curves, as ``predict.fregre.fd`` does.
 

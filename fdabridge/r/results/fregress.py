@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from fdabridge._utils.checks import FloatArray, as_float_array
 from fdabridge.data import FunctionalData
@@ -190,7 +191,11 @@ class FRegress(RResult):
         return basis_of(self.yhatfdobj) if isinstance(self.yhatfdobj, FunctionalData) else None
 
     def predict(
-        self, newdata: Any = None, se_fit: bool = False, interval: str = "none", level: float = 0.95
+        self,
+        newdata: ArrayLike | None = None,
+        se_fit: bool = False,
+        interval: str = "none",
+        level: float = 0.95,
     ) -> Any:
         """Predict the responses of new subjects, as ``predict.fRegress`` does.
 

@@ -3,13 +3,14 @@
 from typing import Any
 
 from fdabridge.data import FunctionalData
+from fdabridge.data.hints import Sample
 from fdabridge.pca.scoring import Fit, Projection
 
 
 class ProjectionByPosition(Projection):
     """Inner products with variables that pair by position, as in R, whatever they are called."""
 
-    def scores(self, fit: Fit, data: Any, **options: Any) -> Any:
+    def scores(self, fit: Fit, data: Sample, **options: Any) -> Any:
         if isinstance(data, FunctionalData) and data.n_variables == fit.mean.n_variables:
             data = data.replace(names=fit.mean.names)
         return super().scores(fit, data, **options)

@@ -4,8 +4,10 @@ import dataclasses
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from fdabridge._utils.checks import FloatArray, as_float_array, frozen
+from fdabridge._utils.hints import Estimator, TableLike
 from fdabridge.data import FunctionalData
 from fdabridge.pca import Decomposition, as_decomposition
 from fdabridge.r.results.base import RFields
@@ -46,7 +48,7 @@ class PcaFd(RFields, Decomposition):
     """
 
     @classmethod
-    def of(cls, fit: Any) -> Self:
+    def of(cls, fit: Decomposition | Estimator) -> Self:
         """Return a fit under R's names.
 
         Parameters
@@ -129,7 +131,7 @@ class PcaFdByVariable(PcaFd):
     """
 
     @classmethod
-    def of(cls, fit: Any) -> Self:
+    def of(cls, fit: Decomposition | Estimator) -> Self:
         """Return a fit with ``score_parts`` under R's names.
 
         Parameters
@@ -150,7 +152,7 @@ class PcaFdByVariable(PcaFd):
         """The same fit without R's names, whose scores are summed over the variables."""
         return Decomposition(**decomposition_fields(self) | {"scores": self.scores.sum(axis=2)})
 
-    def inverse_transform(self, scores: Any = None) -> FunctionalData:
+    def inverse_transform(self, scores: ArrayLike | TableLike | None = None) -> FunctionalData:
         return self.decomposition_.inverse_transform(scores)
 
     def rotated(self, matrix: FloatArray) -> Any:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from fdabridge._utils.checks import FloatArray
+from fdabridge.data.hints import Sample
 from fdabridge.pca.scoring import Fit
 from fdabridge.r.results.subjects import GridScoring, by_times, subjects_on
 from fdabridge.spaces import Grid
@@ -27,7 +28,7 @@ class RefundScoring(GridScoring):
 
     by_position: bool
 
-    def scores(self, fit: Fit, data: Any, **options: Any) -> FloatArray:
+    def scores(self, fit: Fit, data: Sample, **options: Any) -> FloatArray:
         if options:
             raise ValueError(f"A fit by refund takes no option {next(iter(options))!r}.")
         grid = fit.mean.space

@@ -150,7 +150,9 @@ class BinarySource(Source):
         joined, keep = data[: ends[count - 1]].copy(), np.ones(ends[count - 1], bool)
         joined[starts[:count]] = 0
         np.ndarray(len(keep) - 7, "S7", keep, 1, (1,))[starts[:count]] = b""
-        texts: list[Any] = joined[keep][1:].tobytes().decode(errors="surrogateescape").split("\0")
+        texts: list[str | None] = (
+            joined[keep][1:].tobytes().decode(errors="surrogateescape").split("\0")
+        )
         if len(texts) != count:
             return []
         for position in np.flatnonzero(missing[:count]).tolist():

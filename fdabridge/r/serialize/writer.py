@@ -65,7 +65,7 @@ class _Writer:
             pending += header(f.CHARS | mark, len(data))
             pending += data
 
-    def repeats(self, key: Any) -> bool:
+    def repeats(self, key: object) -> bool:
         """Write a reference if this value has been written, and otherwise number it."""
         index = self.references.get(key)
         if index is None:

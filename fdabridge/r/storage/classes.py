@@ -21,6 +21,7 @@ from uuid import UUID
 import numpy as np
 
 import fdabridge
+from fdabridge._utils.hints import LabelArray
 from fdabridge._utils.records import RECORDS, Immutable, Record, read_only
 from fdabridge.data import FunctionalData, Names
 from fdabridge.data.irregular import IrregularData
@@ -139,7 +140,7 @@ def build_estimator(kind: type, parameters: Arguments, fitted: Arguments) -> Any
     return estimator
 
 
-def arguments_of(obj: Any) -> Arguments | None:
+def arguments_of(obj: object) -> Arguments | None:
     """Return what `build` makes one of our objects from, or None for any other object."""
     if not is_ours(type(obj)):
         return None
@@ -196,7 +197,7 @@ def unobserved(labels: Any, domain: Any) -> IrregularData:
 
 
 def _irregular(
-    labels: Any, offsets: Any, points: Any, values: Any, domain: Any, names: Any, clock: Any
+    labels: LabelArray, offsets: Any, points: Any, values: Any, domain: Any, names: Any, clock: Any
 ) -> IrregularData:
     if not len(points):
         return unobserved(labels, domain).replace(names=names).with_clock(clock)
@@ -209,7 +210,7 @@ def _irregular(
     return seen.spread_over(labels, positions).with_clock(clock)
 
 
-def label_parts(label: Any) -> tuple[str, tuple[Any, ...]] | None:
+def label_parts(label: object) -> tuple[str, tuple[Any, ...]] | None:
     """Return the type and the parts of a date, time zone or other scalar that labels can be."""
     if (pd := sys.modules.get("pandas")) is not None:
         if label is pd.NaT or label is pd.NA:

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from fdabridge._utils.blocks import is_lazy
+from fdabridge._utils.hints import Estimator
 from fdabridge.r.storage.classes import (
     Unstored,
     arguments_of,
@@ -93,17 +94,17 @@ class Encoder:
             return self._list("label", label)
         return self._table(obj) or self._unstored(obj)
 
-    def _list(self, kind: str, items: Iterable[Any]) -> Vector:
+    def _list(self, kind: str, items: Iterable[object]) -> Vector:
         return _node(kind, Vector("list", [self(item) for item in items]))
 
-    def _fields(self, fields: Mapping[str, Any]) -> Vector:
+    def _fields(self, fields: Mapping[str, object]) -> Vector:
         return named_list({name: self(value) for name, value in fields.items()})
 
-    def _object(self, name: str, arguments: Mapping[str, Any]) -> Vector:
+    def _object(self, name: str, arguments: Mapping[str, object]) -> Vector:
         fields = {"class": character([name]), "fields": self._fields(arguments)}
         return _node("object", named_list(fields))
 
-    def _estimator(self, estimator: Any) -> Vector:
+    def _estimator(self, estimator: Estimator) -> Vector:
         parameters = estimator.get_params(deep=False)
         fitted = {name: value for name, value in vars(estimator).items() if name not in parameters}
         fields = {
@@ -121,7 +122,7 @@ class Encoder:
     def _reference(self, key: Hashable) -> Vector:
         return _node("part", numeric(self._numbers[key][1], "integer"))
 
-    def _shared_array(self, obj: Any) -> Vector:
+    def _shared_array(self, obj: object) -> Vector:
         if np.ma.isMaskedArray(obj):
             return self._list("masked", [obj.data, np.ma.getmaskarray(obj)])
         array = np.asarray(obj)
@@ -163,7 +164,7 @@ class Encoder:
             return self._array(np.array(items, PACKED[kind]))
         return _node("list", Vector("list", [self._label(item) for item in items]))
 
-    def _label(self, label: Any) -> Value:
+    def _label(self, label: object) -> Value:
         known = str | int | float | complex | bytes | tuple | list | frozenset | np.generic
         if (
             label is None
@@ -178,7 +179,7 @@ class Encoder:
         )
         return self(str(label))
 
-    def _table(self, obj: Any) -> Vector | None:
+    def _table(self, obj: object) -> Vector | None:
         if (pd := sys.modules.get("pandas")) is None:
             return None
         if isinstance(obj, pd.DataFrame):
@@ -196,7 +197,7 @@ class Encoder:
             return self._list("Categorical", [obj.codes, obj.categories, obj.ordered])
         return None
 
-    def _unstored(self, obj: Any) -> Vector:
+    def _unstored(self, obj: object) -> Vector:
         name = getattr(obj, "__name__", None)
         what = f"the function {name}" if callable(obj) and name else f"a {type(obj).__name__}"
         warnings.warn(

@@ -82,7 +82,7 @@ class Builder:
         self._ours = ours
         self._built: dict[int, Any] = {}
 
-    def __call__(self, item: Any) -> Any:
+    def __call__(self, item: object) -> Any:
         """Return the value that an item of a pickle stands for."""
         if not isinstance(item, Described | list | tuple | dict):
             return item
@@ -140,7 +140,7 @@ def _array(data: Any, dtype: np.dtype[Any], shape: Any, order: Any) -> NDArray[A
 
 
 def _sparse(kind: str) -> Callable[[Any, Any], Any]:
-    def build(_: Any, state: Any) -> Any:
+    def build(_: object, state: Any) -> Any:
         parts: tuple[Any, ...]
         if kind.startswith("coo"):
             parts = state["data"], state.get("coords") or (state["row"], state["col"])
@@ -156,7 +156,7 @@ def _sparse(kind: str) -> Callable[[Any, Any], Any]:
     return build
 
 
-def _timestamp(arguments: Any, _: Any) -> Any:
+def _timestamp(arguments: Any, _: object) -> Any:
     ticks, _, zone, resolution = arguments
     unit = {7: "s", 8: "ms", 9: "us", 10: "ns"}[resolution]
     return build_label("Timestamp", (np.array(ticks, f"M8[{unit}]")[()], zone))
