@@ -165,3 +165,23 @@ def test_bands_allow_for_a_small_sample_and_for_components_left_out():
         fit.bands(data, [0.5], of="visit")
     with pytest.raises(ValueError, match="belongs to a curve"):
         fit.bands(data, [0.5], of="subject", noise=True)
+
+
+def test_the_band_of_an_unseen_subject_holds_the_error_of_the_mean(fit):
+    model, data = fit.between_.scoring.model, fb.FunctionalData(np.full((1, 60), np.nan), T)
+    lower, upper = fit.bands(data, T, of="subject")
+    variances = ((upper - lower)[0] / 2 / stats.t.ppf(0.975, 299)) ** 2
+    added, design = variances - (model.subject_factors(T) ** 2).sum(axis=0), model.mean.space(T)
+    expected = np.vecdot(design @ model.covariance[0], design)
+    assert added == pytest.approx(expected, rel=1e-4)
+
+
+def test_one_shared_shape_is_one_component_at_each_level():
+    groups = np.repeat(np.arange(30), 3)
+    for rng in map(np.random.default_rng, range(4)):
+        heights = rng.normal(size=(30, 1))[groups] + rng.normal(size=(90, 1))
+        values = heights * np.sin(9 * T) + rng.normal(0, 0.01, (90, 60))
+        fit = fb.MultilevelFPCA().fit(fb.FunctionalData(values, T), groups=groups)
+        assert (fit.between_.n_components, fit.within_.n_components) == (1, 1)
+        within = heights.reshape(30, 3).var(axis=1, ddof=1).mean()
+        assert fit.intraclass_correlation_ == pytest.approx(1 - within / heights.var(), abs=0.05)

@@ -135,9 +135,8 @@ def choose_model(
                 raise ValueError(f"In the variable {key!r}: {error}") from None
         variables, levels, scales = zip(*prepared, strict=True)
         search = Search(Problem(variables, groups, covariates), asked, max_iter)
-        estimate = free_scores(search.run())
-        if groups is not None:
-            estimate = split_levels(estimate, asked["between"])
+        found = search.run()
+        estimate = free_scores(found) if groups is None else split_levels(found, asked["between"])
     variables = estimate.problem.variables
     bases = [
         one.basis.with_clock(time_axis(own)[1])

@@ -2,12 +2,13 @@
 
 To the conditional covariance of the scores is added what the errors of the fitted functions do to
 a prediction. They reach it through all of a subject's curves, so the first-order effect is found by
-conditioning again, along random directions from the functions' Laplace approximation.
+conditioning again, along fixed directions drawn from the functions' Laplace approximation.
 """
 
 from typing import Any
 
 import numpy as np
+from scipy.linalg import hadamard
 
 from fdabridge._utils.checks import FloatArray, check_level
 from fdabridge.pca.latent import bands
@@ -15,7 +16,7 @@ from fdabridge.pca.latent.model import LatentModel, Part
 from fdabridge.pca.latent.multilevel import LevelExpectation, MultilevelFit
 from fdabridge.pca.latent.posterior import Posterior
 
-DIRECTIONS = 40
+DIRECTIONS = 32
 # In standard errors: short enough for the effect to be linear.
 STEP = 1e-3
 
@@ -49,10 +50,12 @@ def _estimation_variances(
 ) -> FloatArray:
     """Return the variance that the errors of the mean, the shifts and the factors add."""
     values, vectors = np.linalg.eigh(np.array(model.covariance))
-    roots = vectors * np.sqrt(values.clip(min=0))[:, None] @ vectors.mT
+    roots = vectors * np.sqrt(values.clip(min=0))[:, None]
     centre = _coefs(posterior, of_subjects)
     total, rng = np.zeros((len(centre), len(design))), np.random.default_rng(0)
-    for signs in rng.choice([-STEP, STEP], (DIRECTIONS, *values.shape)):
+    # Orthogonal signs make each function's own term all but exact, and random ones cancel the rest.
+    for row in hadamard(DIRECTIONS)[:, np.arange(values.shape[1]) % DIRECTIONS]:
+        signs = np.outer(rng.choice([-STEP, STEP], len(values)), row)
         functions = posterior.functions + np.einsum("kab,kb->ak", roots, signs)
         moved = Posterior(posterior.statistics, functions, posterior.columns, posterior.noise)
         total += ((_coefs(moved, of_subjects) - centre)[:, part.rows] @ design.T) ** 2

@@ -64,29 +64,28 @@ def free_scores(estimate: Estimate) -> Estimate:
     return replace(estimate, state=state, posterior=posterior)
 
 
-def split_levels(estimate: Estimate, least_rank: int) -> Estimate:
-    """Let subjects differ in the shapes in which their curves do, as far as Akaike's rule allows.
+def split_levels(found: Estimate, least_rank: int) -> Estimate:
+    """Free the scores, and let subjects differ in the shapes in which their curves do.
 
-    Such a factor has no shape to learn, only a weight for each of the curves' factors.
+    Such a factor has no shape to learn, only a weight for each of the curves' factors, so Akaike's
+    rule decides on it.
     """
-    problem, weights = estimate.problem, estimate.state.columns.within
-    first = estimate.state.columns.between
+    problem, weights = found.problem, found.state.columns.within
 
     def refitted(state: State) -> Estimate:
         return free_scores(climb(problem, state, np.inf, 0, adapt=False))
 
-    def earns_its_factor(larger: Estimate, smaller: Estimate) -> bool:
-        gain = larger.posterior.log_likelihood - smaller.posterior.log_likelihood
-        return gain / estimate.state.dispersion > weights
-
+    best = estimate = free_scores(found)
+    present = present_factors(found, "between")
+    if len(present.merits) == least_rank == 1 and present.merits[0] < 1:
+        # This factor is only there because a level must have one. It gives way to a real one.
+        estimate = refitted(with_factors(found.state, "between", present.coordinates[:0]))
     while estimate.state.columns.between < greatest_rank(problem, "between"):
-        state = shared_factor(estimate, np.sqrt(weights))
-        if state is None or not earns_its_factor(trial := refitted(state), estimate):
+        if (state := shared_factor(estimate, np.sqrt(weights))) is None:
             break
-        estimate = trial
-    if estimate.state.columns.between > first == least_rank:
-        # A factor that was only there to give the level its least rank is no longer needed.
-        factors = present_factors(estimate, "between").coordinates
-        trial = refitted(with_factors(estimate.state, "between", factors[:-1]))
-        estimate = estimate if earns_its_factor(estimate, trial) else trial
-    return estimate
+        trial = refitted(state)
+        gain = trial.posterior.log_likelihood - estimate.posterior.log_likelihood
+        if gain / found.state.dispersion < weights:
+            break
+        best = estimate = trial
+    return best
