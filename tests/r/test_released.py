@@ -203,3 +203,14 @@ def test_an_old_clock_does_not_count_for_times_that_left_their_range():
     tree.attributes["fdabridge"] = named_list({"clock": character(["date", "D", None])})
     tree.get("Lt").values[0] = numeric([1, 8])
     assert from_tree(tree).clock is None
+
+
+def test_every_kind_of_object_that_0_2_0_stored_opens_and_scores_as_it_did():
+    stored = fb.read_rdata(RELEASED / "format2.RData")
+    assert not any(isinstance(value, dict) for value in stored.values())
+    inputs = [name for name in stored if name.startswith("input ")]
+    assert len(inputs) >= 15
+    for name in inputs:
+        model = fb.read_model(RELEASED / "format2.RData", name.replace("input", "model"))
+        found = (model.predict if hasattr(model, "coef_") else model.transform)(stored[name])
+        assert_close(found, stored[name.replace("input", "output")], 1e-6)
