@@ -43,6 +43,8 @@ def _flags(changes: Mapping[str, Any], options: Namespace | None) -> list[str]:
             continue
         if isinstance(value, range):
             value = f"{value[0]}:{value[-1]}:{len(value)}"
+        elif name == "points" and hasattr(value, "tolist"):
+            value = ",".join(map(str, value.tolist()))
         known = list(given) if isinstance(given, list) else []
         known += [getattr(options, level, None) for level in ("groups", "visits") if name == "id"]
         for item in value if isinstance(value, list) else [value]:

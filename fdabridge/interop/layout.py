@@ -48,6 +48,8 @@ def choose_reading(table: Table, samples_are_rows: bool = False) -> Reading:
         # A first column of 10, 20, 30, 40 holds ids or points, and no values.
         if serial := first in series and not across.points and _is_serial(first):
             wide[0]["id"] = first.key
+        elif first in series and not across.points and first.is_unique and first.side.whole:
+            wide.insert(1, {"layout": "rows", "id": first.key})
         in_rows = samples_are_rows and not serial
         layout = layout or ("rows" if in_rows else "columns" if options.time else None)
         if likely or layout is None:

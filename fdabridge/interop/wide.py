@@ -16,6 +16,7 @@ from fdabridge.interop.words import CURVE, POINT, VARIABLE, names_axis, own_name
 from fdabridge.spaces import Grid, ProductGrid
 
 _SUMMARY = re.compile(r"(?i)\W*((grand )?totals?|sum|all|mean|average)?\W*")
+_TWO_NUMBERS = re.compile(r"[A-Za-z]\D*\d+\.\d+")
 
 
 def from_rows(table: Table, reading: Reading) -> Any:
@@ -95,6 +96,7 @@ def _grid(table: Table, labels: pd.Index) -> tuple[Grid, str | None]:
         return Grid(options.points), None
     if 2 * sum(bool(re.search(r"\d", str(x)) or MONTH.fullmatch(str(x))) for x in labels) < count:
         return Grid(np.arange(1.0, count + 1)), None
+    _refuse_ranges(labels)
     try:
         points = table.points(labels, np.arange(count), np.zeros(count, np.intp))
     except UnclearTable:
@@ -106,6 +108,20 @@ def _grid(table: Table, labels: pd.Index) -> tuple[Grid, str | None]:
     counted = points.affix == "V" and (np.diff(points.values) == 1).all()
     grid = Grid(np.arange(1.0, count + 1) if counted else points.values)
     return grid, points.affix if names_axis(points.affix) else None
+
+
+def _refuse_ranges(labels: pd.Index) -> None:
+    """Ask about X0.4, X5.9, X10.14, which is how R's make.names spells 0-4, 5-9, 10-14."""
+    if len(labels) < 3 or not all(_TWO_NUMBERS.fullmatch(str(label)) for label in labels):
+        return
+    digits = [re.findall(r"\d+", label) for label in labels]
+    starts, ends = np.array(digits, float).T
+    if (starts < ends).all() and set(starts[1:] - ends[:-1]) in ({0}, {1}):
+        raise UnclearTable(
+            f"The labels {listing(labels, 3)} may be ranges or decimals.",
+            {"points": (starts + ends) / 2},
+            {"points": np.array([".".join(pair) for pair in digits], float)},
+        )
 
 
 def from_levels(table: Table) -> FunctionalData:

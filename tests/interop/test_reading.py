@@ -378,3 +378,22 @@ def test_a_series():
     np.testing.assert_array_equal(fb.from_pandas(pd.Series(np.ravel(VALUES), index)).coefs, VALUES)
     with pytest.raises(ValueError, match="needs a DataFrame"):
         fb.from_pandas([1, 2])
+
+
+@pytest.mark.parametrize(
+    ("header", "middles"),
+    [("X0.4,X5.9,X10.14", "2.0, 7.0, 12.0"), ("X0.5,X5.10,X10.15", "2.5, 7.5, 12.5")],
+)
+def test_ranges_that_r_spelt_as_decimals_are_asked_about(read, header, middles):
+    with pytest.raises(ValueError, match=f"(?s)ranges or decimals.*{middles}"):
+        read(f"land,{header}\nPeru,1,2,4\nChad,3,5,4\n")
+
+
+def test_decimals_that_r_spelt_are_points(read):
+    data = read("land,X0.5,X1.5,X2.5\nPeru,1,2,4\nChad,3,5,4\n")
+    assert data.points.tolist() == [0.5, 1.5, 2.5]
+
+
+def test_a_few_numbered_subjects_are_offered_as_ids(read):
+    with pytest.raises(ValueError, match="id='Mouse'"):
+        read("Mouse,pre,post\n10,1,2\n20,3,5\n30,2,2\n")
