@@ -146,7 +146,7 @@ def _one_variable(name: object, sample: Any) -> Variable:
     if not isinstance(sample, Variable):
         raise ValueError(
             f"The variable {name!r} must be FunctionalData or IrregularData, not "
-            f"{type(sample).__name__}."
+            f"{type(sample).__name__}. Convert a table with from_pandas."
         )
     if sample.n_variables != 1:
         raise ValueError(f"{name!r} has {sample.n_variables} variables: give each by .variable().")
