@@ -8,7 +8,13 @@ from scipy import sparse
 from fdabridge._utils.checks import FloatArray, Matrix
 from fdabridge.linalg.roots import dense
 from fdabridge.smoothing.batches import Coordinates, Observations
-from fdabridge.smoothing.equations import Batch, Gains, describe_fits, solve_refined
+from fdabridge.smoothing.equations import (
+    LARGEST_SQUARED_CONDITION,
+    Batch,
+    Gains,
+    describe_fits,
+    solve_refined,
+)
 from fdabridge.smoothing.gaps import CurveFits
 from fdabridge.smoothing.search import Terms
 from fdabridge.smoothing.shared_points import SMALL_RESIDUAL
@@ -47,7 +53,7 @@ class BandedEquations:
         self._products, self._penalty = products, penalty
         band = np.zeros((size + width, width, count))
         np.add(products, band_of(penalty, width)[:, :, None], out=band[:size])
-        diagonal = band[:size, 0].copy()
+        self._diagonal = band[:size, 0].copy()
         with np.errstate(divide="ignore", invalid="ignore"):
             for j in range(size):
                 end = min(width, size - j)
@@ -57,7 +63,7 @@ class BandedEquations:
                 band[j, 1:end] = multipliers
         self._pivots, self._lower = band[:size, 0], band[:size, 1:]
         #: Whether each curve's factor can be trusted.
-        self.sound = (self._pivots > SMALLEST_PIVOT * diagonal).all(axis=0)
+        self.sound = (self._pivots > SMALLEST_PIVOT * self._diagonal).all(axis=0)
 
     def log_det(self) -> float:
         """Return the sum of the log determinants."""
@@ -93,6 +99,11 @@ class BandedEquations:
             rows[j, reach + 1 :] = square[:, 0] = row
             rows[j, reach] = 1 / self._pivots[j] - np.einsum("kc,kc->c", self._lower[j], row)
         return rows[:size, reach:] * np.r_[1, [2] * reach][:, None]
+
+    @property
+    def inflation(self) -> float:
+        """The largest variance inflation factor, which can be huge though no pivot is small."""
+        return float((self._inverse[:, 0] * self._diagonal).max())
 
     @property
     def df(self) -> FloatArray:
@@ -167,7 +178,7 @@ class Banded:
         """Return the fits."""
         batch = Batch(self._design, seen.weights, seen.values)
         found = self._equations(batch, np.array([lam]))
-        if found is None:
+        if found is None or found[0].inflation > LARGEST_SQUARED_CONDITION:
             return None
         coefs, residuals = solve_refined(batch, found[0], refinements=1)
         return describe_fits(batch, found[0], coefs, residuals, self._probes)

@@ -18,8 +18,8 @@ from fdabridge.smoothing.shared_points import SharedPoints, Summary
 MOST_POINTS = 2000
 # Beyond this many gaps a coefficient, the normal equations are the smaller system.
 MOST_GAPS = 2
-# A gap whose leverage is nearer to 1 than this would lose too many digits.
-SMALLEST_PIVOT = 1e-5
+# The filled values' relative error is about the machine's precision over Rₘₘ's least eigenvalue.
+SMALLEST_EIGENVALUE = 1e-6
 CURVES_AT_ONCE = 64
 
 
@@ -33,6 +33,19 @@ class Filled(NamedTuple):
     lost_freedom: FloatArray
     noise_gains: FloatArray
     bias_gains: FloatArray
+
+
+def _sound_log_dets(matrices: FloatArray) -> FloatArray | None:
+    """Return log det of each Rₘₘ, or None if solving with one of them would lose digits."""
+    try:
+        log_dets = 2 * np.log(np.linalg.cholesky(matrices).diagonal(axis1=1, axis2=2)).sum(axis=1)
+        # No eigenvalue exceeds 1, so none is below the determinant. The pivots give no such bound:
+        # in a run of gaps they are all far above the least eigenvalue.
+        doubtful = matrices[log_dets < np.log(SMALLEST_EIGENVALUE)]
+        np.linalg.cholesky(doubtful - SMALLEST_EIGENVALUE * np.eye(matrices.shape[1]))
+    except np.linalg.LinAlgError:
+        return None
+    return log_dets
 
 
 class Imputed:
@@ -70,13 +83,9 @@ class Imputed:
             own = gaps[rows, : counts[rows[-1]]]
             squares = own[:, :, None] * len(once) + own[:, None, :]
             matrices = once.take(squares)
-            try:
-                pivots = np.linalg.cholesky(matrices).diagonal(axis1=1, axis2=2) ** 2
-            except np.linalg.LinAlgError:
+            if (log_dets := _sound_log_dets(matrices)) is None:
                 return None
-            if pivots.min() < SMALLEST_PIVOT:
-                return None
-            found.log_det[rows] = np.log(pivots).sum(axis=1)
+            found.log_det[rows] = log_dets
             right = hats[rows[:, None], own][:, :, None]
             if with_df:
                 inverses = np.linalg.inv(matrices)
