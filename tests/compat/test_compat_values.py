@@ -43,3 +43,19 @@ def test_curves_in_a_large_basis_whose_landmarks_agree_are_left_as_they_are():
     curves = fb.FunctionalData(coefs, fb.BSpline((0, 1), 130))
     found = compat.landmarkreg(curves, [[0.4], [0.4]], [0.4], ylambda=0)
     assert_allclose(found.regfd.coefs, coefs, atol=1e-8)
+
+
+@pytest.mark.parametrize(("gain", "rotates"), [(0.9e-7, False), (1.1e-7, True)])
+def test_varimax_stops_on_a_gain_below_that_of_r(gain, rotates):
+    coefs = np.random.default_rng(0).normal(size=(12, 6))
+
+    def fit_on(length):
+        fit = compat.pca_fd(fb.FunctionalData(coefs, fb.BSpline((0, length), 6)), 3)
+        values = compat.eval_fd(np.linspace(0, length, 501), fit.harmonics)
+        return fit, np.var(values**2, axis=0, ddof=1).sum()
+
+    # The first gain is the criterion itself, which falls with the square of the domain's length.
+    fit, criterion = fit_on(np.sqrt(fit_on(1.0)[1] / gain))
+    assert criterion == pytest.approx(gain)
+    turn = np.abs(compat.varmx_pca_fd(fit).rotmat - np.eye(3)).max()
+    assert turn > 0.1 if rotates else turn == 0

@@ -41,3 +41,12 @@ def test_the_first_guess_of_the_count_minimises_gcv(seed, monkeypatch):
     # A mean and k components of n curves at p points spend p + k(n - 1 + p - k) numbers.
     gcv = [squares[k:].sum() / (16 * 40 - 40 - k * (15 + 40 - k)) ** 2 for k in range(most)]
     assert found == np.argmin(gcv)
+
+
+def test_the_lambdas_of_combined_variables_are_chosen_in_turn_in_two_sweeps(monkeypatch):
+    turns, path = [], selection._Path
+    monkeypatch.setattr(selection, "_Path", lambda *given: turns.append(given[-1]) or path(*given))
+    values, points = rough_curves(12, 8)
+    data = fb.combine({n: fb.FunctionalData(values**k, points) for k, n in enumerate("abc", 1)})
+    fb.fpca(data, 1, lam="loo")
+    assert turns == list("abcabc")
