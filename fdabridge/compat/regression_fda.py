@@ -12,6 +12,7 @@ from fdabridge.compat.objects import FdLike, as_parameter
 from fdabridge.compat.regression_formula import formula_model
 from fdabridge.compat.views import RView
 from fdabridge.data import FunctionalData
+from fdabridge.data.results import unwrap_result
 from fdabridge.r.objects import FdPar
 from fdabridge.r.results import FRegress, FRegressCV
 from fdabridge.r.results.fregress import (
@@ -33,7 +34,7 @@ from fdabridge.regression.concurrent import (
     right_side,
     rule_for,
 )
-from fdabridge.regression.predictors import as_curves, as_response, as_weights
+from fdabridge.regression.predictors import as_response, as_weights
 
 # R's eigchk refuses normal equations whose condition number is above this.
 LARGEST_CONDITION = 1e12
@@ -49,7 +50,7 @@ class _Model:
         betalist: Sequence[object] | Mapping[str, object] | RView,
         wt: ArrayLike | None,
     ) -> None:
-        y = y.fd if isinstance(y, FdPar) else as_curves(y)
+        y = y.fd if isinstance(y, FdPar) else unwrap_result(y)
         self.basis = basis_of(y) if isinstance(y, FunctionalData) else None
         self.covariates = as_covariates(xfdlist, self.basis)
         self.parameters = [as_parameter(one) for one in entries(betalist)]

@@ -7,9 +7,9 @@ import numpy as np
 
 from fdabridge.compat.objects import fd, fdPar
 from fdabridge.data import FunctionalData
+from fdabridge.data.results import unwrap_result
 from fdabridge.r.objects import FdPar
 from fdabridge.regression.coding import as_column, learn_coding
-from fdabridge.regression.predictors import as_curves
 from fdabridge.spaces import Constant
 
 
@@ -21,11 +21,11 @@ def formula_model(formula: str, data: Any, sep: str) -> dict[str, Any]:
         raise ValueError(
             f'A formula is "y ~ a + b", in which each name is a key of data, not {formula!r}.'
         )
-    y = as_curves(data[names[0]])
+    y = unwrap_result(data[names[0]])
     curves = y.fd if isinstance(y, FdPar) else y
     xfdlist = {"const": np.ones(len(curves))}
     for name in names[1:]:
-        xfdlist |= dict(_columns(name, as_curves(data[name]), sep))
+        xfdlist |= dict(_columns(name, unwrap_result(data[name]), sep))
     numbers = curves if isinstance(curves, FunctionalData) else fd(basisobj=Constant((0, 1)))
     betalist = {}
     for name, x in xfdlist.items():

@@ -99,6 +99,11 @@ class CombinedData(Immutable):
         return f"CombinedData({self.variables!r})"
 
 
+def is_combined(data: object) -> bool:
+    """Tell whether data are variables that `combine` has joined."""
+    return isinstance(data, CombinedData) or isinstance(getattr(data, "space", None), DirectSum)
+
+
 def combine(variables: Mapping[str, object]) -> FunctionalData | CombinedData:
     """Join several variables of the same subjects into one sample.
 

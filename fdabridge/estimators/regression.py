@@ -15,6 +15,7 @@ from fdabridge._utils.hints import PerVariable
 from fdabridge._utils.threads import single_threaded
 from fdabridge.data import FunctionalData
 from fdabridge.data.hints import CurvesLike, EstimatorInput
+from fdabridge.data.results import unwrap_result
 from fdabridge.estimators.inputs import read_input
 from fdabridge.interop.inputs import read_curves
 from fdabridge.regression import (
@@ -26,7 +27,7 @@ from fdabridge.regression import (
 )
 from fdabridge.regression.bands import Band
 from fdabridge.regression.coding import column_names
-from fdabridge.regression.predictors import as_curves, as_weights, common_labels
+from fdabridge.regression.predictors import as_weights, common_labels
 from fdabridge.regression.summary import Summary
 from fdabridge.spaces import Basis
 from fdabridge.spaces.penalties import PenaltyLike
@@ -180,7 +181,7 @@ class FunctionalRegression(RegressorMixin, BaseEstimator):
     def _read(
         self, X: EstimatorInput | Predictors | Mapping[str, object], of_curves: bool, reset: bool
     ) -> Predictors:
-        X = as_curves(X)
+        X = unwrap_result(X)
         if isinstance(X, Predictors):
             return X
         if issparse(X):
@@ -360,7 +361,7 @@ class FunctionalRegression(RegressorMixin, BaseEstimator):
 
 
 def _read_response(y: ArrayLike | CurvesLike) -> Any:
-    y = as_curves(as_pandas(y))
+    y = unwrap_result(as_pandas(y))
     if is_table(y) and y.shape[1] == 1:
         return y.iloc[:, 0]
     if isinstance(y, FunctionalData) or np.ma.isMaskedArray(y):

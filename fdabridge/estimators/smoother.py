@@ -9,12 +9,12 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from fdabridge.data import FunctionalData
-from fdabridge.data.combined import CombinedData, combine
+from fdabridge.data.combined import CombinedData, combine, is_combined
 from fdabridge.data.hints import EstimatorInput, Sample
 from fdabridge.estimators.inputs import read_input
 from fdabridge.pca.scaling import for_each_variable
 from fdabridge.smoothing.constrained import shaped_curves
-from fdabridge.smoothing.fit import Weights, checked, is_combined, smoothed
+from fdabridge.smoothing.fit import Weights, checked, smoothed
 from fdabridge.smoothing.gaps import GapRule
 from fdabridge.smoothing.linear import Smoothed
 from fdabridge.spaces import BSpline, DirectSum, IntervalSpace, PenaltyLike, Space

@@ -144,7 +144,7 @@ def _rotate_pair(rows: FloatArray, first: int, second: int, shares: FloatArray) 
 
 
 def _step_towards(best: float) -> float:
-    """Return four times the angle to turn by, given four times the best angle.
+    """Return four times the angle to rotate by, given four times the best angle.
 
     Run on two columns, R takes the best angle between −135° and 45°, and otherwise its mirror image
     in the diagonal of its quadrant. That step gains too, so it also leads to a maximum, but the

@@ -7,10 +7,10 @@ import numpy as np
 
 from fdabridge._utils.checks import FloatArray, IntArray, check_count, check_lambda
 from fdabridge._utils.hints import Points, TableLike
-from fdabridge._utils.records import Record
 from fdabridge._utils.threads import single_threaded
 from fdabridge.data import FunctionalData
 from fdabridge.data.hints import CurvesLike
+from fdabridge.data.results import unwrap_result
 from fdabridge.interop.inputs import read_curves
 from fdabridge.registration.aligner import Aligner
 from fdabridge.registration.continuous import CRITERIA, fit_continuous
@@ -97,7 +97,7 @@ def register(
     >>> result.warps([0.5]).round(2).ravel()
     array([0.4, 0.5, 0.6])
     """
-    data = curves_of(data)
+    data = read_curves(unwrap_result(data))
     method = "landmark" if method == "auto" and landmarks is not None else method
     _check_options(method, landmarks=landmarks, periodic=periodic, criterion=criterion, lam=lam)
     lam, max_iter = None if lam is None else check_lambda(lam), check_count(max_iter, "max_iter")
@@ -115,7 +115,7 @@ def register(
             mean = times.mean(axis=0)
             marks = mean if target is None else as_target_marks(target, len(mean), axis)
         else:
-            target = curves_of(target)
+            target = read_curves(unwrap_result(target))
             table = None if target is None else _target_table(target, data, preparation)
             period = period_of(data, sample, periodic) if method == "shift" else None
             cycle = period and period / (axis.domain[1] - axis.domain[0])
@@ -139,12 +139,6 @@ def register(
     registered = warps.apply(data)
     template = target if isinstance(target, FunctionalData) else registered.mean(skipna=True)
     return RegistrationResult(registered, template, warps, data, method, share, converged, model)
-
-
-def curves_of(data: Any) -> Any:
-    """Return the curves for which the result of smoothing or of registration stands."""
-    held = getattr(data, "data", None) if isinstance(data, Record) else None
-    return held if isinstance(held, FunctionalData) else read_curves(data)
 
 
 def _check_options(method: str, **options: Any) -> None:

@@ -50,7 +50,7 @@ def heights_suffice(
             if ratio(heights, rank) < limit:
                 return True
     # A component may only resemble timing. If the sample ends in a cliff, those count too, unless
-    # they are slight warps that spare the model a component.
+    # they are slight warps that save the model a component.
     every = amplitude_of(sample.tables, None, CURVES_A_CLIFF_COMPONENT)
     slight = _are_slight(model, modes)
     return any(

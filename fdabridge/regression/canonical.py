@@ -13,9 +13,10 @@ from fdabridge._utils.checks import FloatArray, check_count, check_lambda
 from fdabridge._utils.records import Record
 from fdabridge.data import FunctionalData
 from fdabridge.data.functional import require_same_space
+from fdabridge.data.results import unwrap_result
 from fdabridge.interop.inputs import read_curves
 from fdabridge.regression.expansion import FIRST_SPLINES, Expansion, expand
-from fdabridge.regression.predictors import as_curves, common_labels
+from fdabridge.regression.predictors import common_labels
 from fdabridge.regression.scatter import compress
 from fdabridge.regression.variates import CanonicalProblem, Variates
 from fdabridge.spaces import PenaltyLike
@@ -74,7 +75,7 @@ class CanonicalCorrelation(Record):
         tuple of two ndarrays of shape (subjects, pairs)
             The scores of x and of y.
         """
-        x, y = as_curves(x), as_curves(y)
+        x, y = unwrap_result(x), unwrap_result(y)
         require_same_space(self.x_mean, x)
         require_same_space(self.y_mean, y)
         return (x - self.x_mean).inner(self.x_weights), (y - self.y_mean).inner(self.y_weights)
@@ -181,7 +182,7 @@ def cca(
     >>> result.x_scores.shape, bool(result.held_out_correlations[0] > 0.6)
     ((39, 2), True)
     """
-    x, y = (read_curves(as_curves(one)) for one in (x, y))
+    x, y = (read_curves(unwrap_result(one)) for one in (x, y))
     count = check_count(n_components, "n_components")
     if not (isinstance(x, FunctionalData) and isinstance(y, FunctionalData)):
         raise ValueError("cca takes two samples of whole curves: FunctionalData(values, points).")
@@ -238,12 +239,12 @@ def _given_lambdas(lam: Any) -> tuple[float, float] | None:
 
 def _candidates(side: Variates, subjects: int) -> FloatArray:
     """Return lambdas from the smoothest fit to one that uses a third of the subjects' freedom."""
-    halving = 1 / side.roughness[side.roughness > 0]
-    if not len(halving):
+    critical_lambdas = 1 / side.roughness[side.roughness > 0]
+    if not len(critical_lambdas):
         return np.zeros(CANDIDATES)
     last = max(subjects // 3, 1)
-    least = halving[last] if last < len(halving) else halving[-1] / 30
-    return np.geomspace(30 * halving[0], least, CANDIDATES)
+    least = critical_lambdas[last] if last < len(critical_lambdas) else critical_lambdas[-1] / 30
+    return np.geomspace(30 * critical_lambdas[0], least, CANDIDATES)
 
 
 def _cross_validate(

@@ -9,9 +9,10 @@ from numpy.typing import ArrayLike
 from fdabridge._utils.checks import FloatArray, as_float_array
 from fdabridge._utils.frames import as_pandas, is_table
 from fdabridge._utils.hints import CurveKey, LabelArray
-from fdabridge._utils.records import FrozenMapping, Immutable, Record
+from fdabridge._utils.records import FrozenMapping, Immutable
 from fdabridge.data import FunctionalData
 from fdabridge.data.labels import LabelIndex
+from fdabridge.data.results import unwrap_result
 from fdabridge.regression.coding import Column, as_column
 
 
@@ -107,14 +108,8 @@ class Predictors(Immutable):
         return f"Predictors({len(self)} subjects{listed})"
 
 
-def as_curves(given: object) -> Any:
-    """Let the result of smoothing or registration stand for its curves."""
-    inner = given.data if isinstance(given, Record) and hasattr(given, "data") else None
-    return inner if isinstance(inner, FunctionalData) else given
-
-
 def _named_variables(part: Any) -> Iterator[tuple[str, Any]]:
-    part = as_curves(as_pandas(part))
+    part = unwrap_result(as_pandas(part))
     if isinstance(part, FunctionalData):
         if part.n_variables == 1 and not part.names.variables:
             yield part.names.value or "x", part.variable(0) if part.coefs.ndim == 3 else part
@@ -122,7 +117,7 @@ def _named_variables(part: Any) -> Iterator[tuple[str, Any]]:
             yield from ((name, part.variable(name)) for name in part.direct_sum.names)
     elif isinstance(part, Mapping) or is_table(part):
         for name, value in part.items():
-            curves = as_curves(value)
+            curves = unwrap_result(value)
             if not isinstance(curves, FunctionalData):
                 yield str(name), value
             elif curves.n_variables == 1:

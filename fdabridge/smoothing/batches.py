@@ -38,7 +38,7 @@ class Coordinates:
         """Return about what AᵀWA is, as a multiple of the identity."""
         return total_weight / (self.basis.domain[1] - self.basis.domain[0])
 
-    def halving(self, total_weight: float) -> tuple[float, float]:
+    def critical_lambdas(self, total_weight: float) -> tuple[float, float]:
         """Return about the lambdas that halve the roughest and the smoothest penalised function."""
         rough, density = self.roughness[self.n_free :], self.density(total_weight)
         return (density / rough[-1], density / rough[0]) if rough.size and density else (1.0, 1.0)

@@ -51,9 +51,9 @@ class Path:
     """The fits of a sample at several lambdas, and the criterion at each."""
 
     def __init__(self, sample: ShapedSample) -> None:
-        halving = sample.halving()
+        lams = sample.critical_lambdas()
         self.sample = sample
-        self.candidates = spanning(halving.min(), halving.max()) if halving.size else np.zeros(1)
+        self.candidates = spanning(lams.min(), lams.max()) if lams.size else np.zeros(1)
         self.errors: dict[float, float] = {}
         self._parameters = {self.candidates[len(self.candidates) // 2]: sample.parameters}
 

@@ -9,14 +9,14 @@ from numpy.typing import ArrayLike
 
 from fdabridge._utils.checks import FloatArray, as_float_array, brief
 from fdabridge.data import FunctionalData
-from fdabridge.data.combined import CombinedData
+from fdabridge.data.combined import is_combined
 from fdabridge.data.irregular import IrregularData
 from fdabridge.interop.inputs import read_curves
 from fdabridge.smoothing.constrained import fit_shaped
 from fdabridge.smoothing.linear import Request, Smoothed, smooth_linear
 from fdabridge.smoothing.result import SmoothResult
 from fdabridge.smoothing.search import as_candidates
-from fdabridge.spaces import DirectSum, Grid, IntervalSpace, PenaltyLike
+from fdabridge.spaces import Grid, IntervalSpace, PenaltyLike
 from fdabridge.spaces.penalties import penalty_terms
 
 Weights = ArrayLike | Callable[[FloatArray], ArrayLike] | None
@@ -91,11 +91,6 @@ def smoothed(request: Request, constraint: str | None) -> Smoothed:
         return smooth_linear(request)
     fit = fit_shaped(request, constraint, None)
     return Smoothed(fit.result, (fit.gap_rule,))
-
-
-def is_combined(data: object) -> bool:
-    """Tell whether data are variables that `combine` has joined."""
-    return isinstance(data, CombinedData) or isinstance(getattr(data, "space", None), DirectSum)
 
 
 def checked(

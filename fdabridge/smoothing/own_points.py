@@ -48,7 +48,7 @@ class OwnPoints(ABC):
         """Return lambdas that run from interpolation to the penalty's null space."""
         if not self.coordinates.roughness.any():
             return np.zeros(1)
-        return spanning(*self.coordinates.halving(self._total_weight))
+        return spanning(*self.coordinates.critical_lambdas(self._total_weight))
 
     def _levelled(self, seen: Observations) -> Observations:
         # Taking out a level that is fitted exactly keeps the digits of values near 1e9.
@@ -67,7 +67,7 @@ class OwnPoints(ABC):
 
     def _dense_terms(self, seen: Observations, lams: FloatArray) -> Terms:
         own = self.coordinates
-        pivot = float(np.prod(np.sqrt(own.halving(self._total_weight))))
+        pivot = float(np.prod(np.sqrt(own.critical_lambdas(self._total_weight))))
         return spectral_terms(self._batch(seen), own.roughness, lams, pivot)
 
     def _dense_fit(self, seen: Observations, lam: float) -> FloatArray:

@@ -143,7 +143,7 @@ class ShapedSample:
         values = self.start.signs[part, None] * (seen.values - self.start.beta[part] @ linear.T)
         return Problem(self._shared or self._model(seen.points), linear, seen.weights, values)
 
-    def halving(self) -> FloatArray:
+    def critical_lambdas(self) -> FloatArray:
         """Return about the lambda that halves each penalised function. Refuse too few points."""
 
         def examine(part: IntArray) -> tuple[np.ndarray, ...]:

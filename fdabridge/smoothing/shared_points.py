@@ -86,23 +86,23 @@ class SharedPoints:
         rank = min(int(np.count_nonzero(singular > noise)), self.count - self.n_free)
         self.determined = self.n_free + rank == basis.size
         #: σ²: the lambdas at which each direction is halved.
-        self.halving = singular[:rank] ** 2
+        self.critical_lambdas = singular[:rank] ** 2
         self.frame = np.hstack([frame, left[:, :rank]])
         self._coefs = np.hstack([unit, rough @ right[:rank].T / singular[:rank]]).T
         self.constant = free_constant(basis, spectrum)
 
     def candidates(self) -> FloatArray:
         """Return lambdas that run from interpolation to the penalty's null space."""
-        if not self.halving.size:
+        if not self.critical_lambdas.size:
             return np.array([0.0 if self.determined else 1.0])
-        return spanning(self.halving[-1], self.halving[0])
+        return spanning(self.critical_lambdas[-1], self.critical_lambdas[0])
 
     def shrinkage(self, lams: float | FloatArray) -> FloatArray:
         """Return the share that each lambda takes from each direction of the frame."""
         lams = np.asarray(lams)[..., None]
         if not self.determined and not lams.all():
             raise underdetermined(self.basis, False, f"the {self.count} points")
-        return lams / (np.concatenate([np.full(self.n_free, np.inf), self.halving]) + lams)
+        return lams / (np.concatenate([np.full(self.n_free, np.inf), self.critical_lambdas]) + lams)
 
     def freedom(self, lams: float | FloatArray) -> FloatArray:
         """Return the residual degrees of freedom: the points less the trace of the hat matrix."""

@@ -101,8 +101,8 @@ def with_noted_names(names: Names, source: Vector) -> Names:
 def note_names(target: Vector, names: Names, read: Callable[[Fields], Names]) -> Vector:
     """Note the names that reading a new object's fields would not give back."""
     found = read(Fields(target, "object"))
-    lost = [name for name in _SINGLE_NAMES if getattr(names, name) and not getattr(found, name)]
-    return noted(target, **{name: text(getattr(names, name)) for name in lost})
+    missing = [name for name in _SINGLE_NAMES if getattr(names, name) and not getattr(found, name)]
+    return noted(target, **{name: text(getattr(names, name)) for name in missing})
 
 
 def note_labels(target: Vector, labels: LabelArray | None) -> Vector:

@@ -8,10 +8,10 @@ from numpy.typing import ArrayLike
 
 from fdabridge._utils.checks import FloatArray, as_float_array
 from fdabridge.data import FunctionalData
+from fdabridge.data.results import unwrap_result
 from fdabridge.r.objects import FdPar
 from fdabridge.r.results.base import RResult
 from fdabridge.regression.concurrent import expected_values, values_at
-from fdabridge.regression.predictors import as_curves
 from fdabridge.spaces import Basis, Constant
 from fdabridge.spaces.integrals import inner_products
 
@@ -38,7 +38,7 @@ def as_covariates(xfdlist: Any, response: Basis | None) -> list[FunctionalData]:
     """Return covariates as curves. Numbers become constants, on [0, 1] for a scalar response."""
     covariates = []
     for number, given in enumerate(entries(xfdlist), start=1):
-        curves = given.fd if isinstance(given, FdPar) else as_curves(given)
+        curves = given.fd if isinstance(given, FdPar) else unwrap_result(given)
         if not isinstance(curves, FunctionalData):
             numbers = as_float_array(curves, f"Covariate {number}")
             if numbers.ndim == 0 or numbers.size != len(numbers):
