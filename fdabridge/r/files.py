@@ -130,7 +130,7 @@ def read_rdata(path: File, *, limits: Limits | None = None) -> dict[str, Any]:
     return {name: from_tree(value, nested=True) for name, value in pairs}
 
 
-def read_model(path: File, name: str | None = None, *, limits: Limits | None = None) -> Estimator:
+def read_model(path: File, name: str | None = None, *, limits: Limits | None = None) -> Any:
     """Read an estimator that `write_rds` stored, with its parameters and its fit.
 
     It also takes an estimator of fdabridge 0.1.0 that ``pickle`` or ``joblib`` stored without
