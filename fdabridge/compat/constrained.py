@@ -45,7 +45,7 @@ def _fit(
     WfdParobj: BasisLike,
     wtvec: ArrayLike | None,
     constraint: str,
-    zmat: Any,
+    zmat: FloatArray | None,
 ) -> _Fit:
     parameter, points = as_parameter(WfdParobj), as_points(argvals, "argvals").ravel()
     values, labels = from_columns(y, len(points), "y")
@@ -64,7 +64,7 @@ def _fit(
     return _Fit(result, beta, points, rows, weights, source)
 
 
-def _by_variable(rows: Any, source: FunctionalData) -> Any:
+def _by_variable(rows: FloatArray, source: FunctionalData) -> FloatArray:
     """Turn a row for each curve and variable into a row a curve, with variables last."""
     if rows is None or not source.shape[2:]:
         return rows

@@ -49,7 +49,7 @@ def as_vector(points: Any) -> Any:
     return np.asarray(points)[:, 0] if np.shape(points)[1:] == (1,) else points
 
 
-def from_columns(values: Any, rows: int, what: str) -> tuple[FloatArray, Any]:
+def from_columns(values: ArrayLike, rows: int, what: str) -> tuple[FloatArray, Any]:
     """Return R's matrix of one curve a column as rows, and the labels if it has any."""
     array = as_float_array(values, what)
     if not 1 <= array.ndim <= 3 or len(array) != rows:

@@ -18,6 +18,7 @@ from fdabridge.compat.objects import (
 )
 from fdabridge.compat.views import RView, unwrapped
 from fdabridge.pca import Decomposition, as_decomposition
+from fdabridge.plot.hints import Drawn
 from fdabridge.r.results.fregress import CcaFd
 
 if TYPE_CHECKING:
@@ -37,7 +38,7 @@ def _settings(options: dict[str, Any]) -> dict[str, Any]:
     return {ours: options[name] for name, ours in _AXES.items() if name in options}
 
 
-def _with_settings(axes: Any, settings: dict[str, Any]) -> "Drawn":
+def _with_settings(axes: "Drawn", settings: dict[str, Any]) -> "Drawn":
     for panel in np.ravel(axes):
         panel.set(**settings)
     return axes

@@ -6,8 +6,6 @@ leaves out R's linear interpolation of shifted curves, and integrates where R su
 points, which an extreme warp spreads too thin.
 """
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -308,7 +306,9 @@ def landmarkreg(
     )
 
 
-def AmpPhaseDecomp(xfd: FdLike, yfd: FdLike, hfd: Any, rng: ArrayLike | None = None) -> AmpPhase:
+def AmpPhaseDecomp(
+    xfd: FdLike, yfd: FdLike, hfd: FdLike | Warps, rng: ArrayLike | None = None
+) -> AmpPhase:
     """Divide the variation of curves into amplitude and phase (Kneip and Ramsay, 2008).
 
     Parameters

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from fdabridge._utils.checks import FloatArray
 from fdabridge.compat.evaluation import eval_basis, eval_fd
@@ -61,7 +62,7 @@ def predict(object: Any, *arguments: Any, **options: Any) -> Any:
     return object.predict(*arguments, **options)
 
 
-def _evaluated(curves: Any, newdata: Any = None, Lfdobj: LfdLike = 0) -> FloatArray:
+def _evaluated(curves: Any, newdata: ArrayLike | None = None, Lfdobj: LfdLike = 0) -> FloatArray:
     if newdata is None:
         basis = as_basis(curves)
         knots = basis.breaks() if isinstance(basis, BSpline) else np.array(basis.domain)

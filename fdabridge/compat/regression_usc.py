@@ -244,7 +244,7 @@ def _default_lambdas(curves: FunctionalData, P: ArrayLike) -> FloatArray:
 def _information(
     charge: Callable[[float, int], float],
     comp: FdataComp,
-    penalty: Any,
+    penalty: FloatArray,
     y: FloatArray,
     weights: FloatArray,
     numbers: Sequence[int],

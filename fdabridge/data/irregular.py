@@ -2,10 +2,10 @@
 
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from functools import cached_property
-from typing import Any, cast
+from typing import Any, NoReturn, cast
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from fdabridge._utils.checks import BoolArray, FloatArray, IntArray, as_float_array, frozen
 from fdabridge._utils.frames import as_pandas, is_table
@@ -81,7 +81,7 @@ class IrregularData(Immutable):
 
     def _fill(
         self,
-        subjects: Any,
+        subjects: IntArray,
         labels: Any,
         points: Any,
         values: FloatArray,
@@ -399,7 +399,7 @@ class IrregularData(Immutable):
         key = self._index(key)
         return self._subjects(key, self.labels[key])
 
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NoReturn:
         raise ValueError(
             "IrregularData is not a matrix: its subjects have their own times. Use SparseFPCA, or "
             "fdabridge.smooth if every subject has many points."

@@ -86,7 +86,7 @@ class Moments(Record):
         return Moments(self.count, self.anchor, self.offset, root, "root")
 
 
-def mean_of_present(rows: Any) -> FloatArray:
+def mean_of_present(rows: FloatArray) -> FloatArray:
     """Return each column's mean over its entries that are not NaN, or NaN if it has none."""
     if not len(rows):
         raise ValueError("There are no curves.")

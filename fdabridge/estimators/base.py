@@ -1,6 +1,7 @@
 """What the estimators share: scikit-learn's conventions around a `Decomposition`."""
 
 import warnings
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -80,7 +81,7 @@ class DecompositionEstimator(CurveTransformer):
         return self.decomposition_.variance_ratio
 
     @property
-    def lam_(self) -> Any:
+    def lam_(self) -> float | FloatArray | Mapping[str, float]:
         """The lambda that was used."""
         return self.decomposition_.lam
 

@@ -1,7 +1,5 @@
 """Square roots of cross-product matrices, found without squaring away their accuracy."""
 
-from typing import Any
-
 import numpy as np
 from scipy import sparse
 from scipy.linalg import lapack, solve_triangular
@@ -40,7 +38,7 @@ def scaled_condition(upper: FloatArray) -> float:
     return float(np.abs(inverse).sum(axis=0).max())
 
 
-def triangular_root(rows: Any) -> FloatArray:
+def triangular_root(rows: Matrix) -> FloatArray:
     """Return the upper triangular R, with no negative diagonal entry, that has RᵀR = rowsᵀrows."""
     if rows.shape[0] >= rows.shape[1]:
         try:

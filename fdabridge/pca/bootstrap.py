@@ -12,7 +12,7 @@ from fdabridge._utils.progress import progress
 from fdabridge._utils.records import Record
 from fdabridge._utils.threads import parallel_map, single_threaded
 from fdabridge.data.combined import CombinedData
-from fdabridge.data.hints import CurvesLike
+from fdabridge.data.hints import CurvesLike, Sample
 from fdabridge.data.irregular import IrregularData
 from fdabridge.interop.inputs import read_curves
 from fdabridge.pca.decomposition import Decomposition
@@ -214,7 +214,7 @@ def bootstrap(
     return Bootstrap(fit, values, rows.reshape(n_resamples, *fit.components.shape))
 
 
-def _is_sparse(data: Any) -> bool:
+def _is_sparse(data: CurvesLike) -> bool:
     if isinstance(data, IrregularData | CombinedData):
         return True
     return bool(np.isnan(as_curves(data).array("the bootstrap")).any())
@@ -240,7 +240,7 @@ def _members(groups: Any, count: int) -> list[IntArray] | None:
 
 
 def _sparse_refits(
-    data: Any, n_components: float | None, scale: Scale
+    data: Sample, n_components: float | None, scale: Scale
 ) -> tuple[Decomposition, Refit]:
     from fdabridge.pca import latent
 

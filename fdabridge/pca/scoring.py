@@ -40,7 +40,7 @@ class Fit(Protocol):
 class Scoring(Record):
     """A projection, a conditional expectation, or a fit at sensors."""
 
-    def scores(self, fit: Fit, data: Any, **options: Any) -> Any:
+    def scores(self, fit: Fit, data: Any, **options: Any) -> FloatArray:
         """Return the (curves, k) scores on the fit's components."""
         raise NotImplementedError
 
@@ -74,7 +74,7 @@ class Projection(Scoring):
     loadings: FloatArray | None = None
     coefficients: bool = False
 
-    def scores(self, fit: Fit, data: Any, **options: Any) -> Any:
+    def scores(self, fit: Fit, data: Any, **options: Any) -> FloatArray:
         data = as_curves(data)
         require_same_space(fit.mean, data)
         loadings = _inner_products(fit) if self.loadings is None else self.loadings
@@ -113,7 +113,7 @@ class Unscorable(Scoring):
     reason: str
     coefficients: bool = True
 
-    def scores(self, fit: Fit, data: Any, **options: Any) -> Any:
+    def scores(self, fit: Fit, data: Any, **options: Any) -> FloatArray:
         raise ValueError(f"This fit cannot score curves: {self.reason}")
 
     def rotated(self, matrix: FloatArray) -> Self:
@@ -145,7 +145,7 @@ def project(
     loadings: FloatArray,
     variances: FloatArray,
     apart: bool = False,
-) -> Any:
+) -> FloatArray:
     """Return scores, or with ``apart`` and several variables, each one's part of them."""
     count, space = len(loadings), data.direct_sum
     shape: tuple[int, ...] = (count,)

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
 
 from fdabridge._utils.checks import FloatArray
 from fdabridge.data import FunctionalData
@@ -16,7 +17,9 @@ from fdabridge.plot.style import colour_scale, literal, set_title
 from fdabridge.spaces import ProductGrid
 
 
-def draw_map(ax: Axes, x: FloatArray, y: FloatArray, values: FloatArray, **scale: Any) -> Any:
+def draw_map(
+    ax: Axes, x: FloatArray, y: FloatArray, values: FloatArray, **scale: Any
+) -> ScalarMappable:
     """Colour the (len(x), len(y)) values, each as far as halfway to the next point."""
     return ax.pcolormesh(_edges(x), _edges(y), values.T, rasterized=True, **scale)
 

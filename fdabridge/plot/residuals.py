@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
+from fdabridge._utils.checks import IntArray
 from fdabridge._utils.hints import CurveKey
 from fdabridge.data import FunctionalData
 from fdabridge.data.hints import CurvesLike
@@ -77,7 +78,7 @@ def fitted(
     return returned(np.concatenate(rows))
 
 
-def _fitted_curves(result: Any, sample: Sample, chosen: Any) -> FunctionalData:
+def _fitted_curves(result: Any, sample: Sample, chosen: IntArray) -> FunctionalData:
     fit = result_of(result)
     if isinstance(fit, Decomposition):
         return fit.inverse_transform(fit.transform(sample[chosen]))

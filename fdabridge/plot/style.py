@@ -7,6 +7,7 @@ from matplotlib import colormaps, rcParams
 from matplotlib.axes import Axes
 from matplotlib.colors import Normalize
 from matplotlib.typing import ColorType
+from numpy.typing import ArrayLike
 
 # Okabe and Ito's colours, which people with any common colour blindness can tell apart.
 PALETTE = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#8C6D31")
@@ -36,7 +37,7 @@ def colours(count: int) -> list[ColorType]:
     return list(colormaps["turbo"](np.linspace(0.05, 0.95, count)))
 
 
-def colour_scale(values: Any, signed: bool = False) -> dict[str, Any]:
+def colour_scale(values: ArrayLike, signed: bool = False) -> dict[str, Any]:
     """Return ``cmap`` and ``norm`` for values. A signed scale is white at zero."""
     finite = np.asarray(values)[np.isfinite(values)]
     if not finite.size:

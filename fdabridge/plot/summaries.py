@@ -11,7 +11,9 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from numpy.typing import ArrayLike
 
 from fdabridge._utils.checks import FloatArray
+from fdabridge._utils.hints import LabelArray
 from fdabridge.data.hints import CurvesLike
+from fdabridge.data.labels import Names
 from fdabridge.pca import Decomposition
 from fdabridge.plot.axes import panels, returned
 from fdabridge.plot.groups import Groups, as_groups, one_group
@@ -171,7 +173,7 @@ def _scatter(ax: Axes, spots: FloatArray, colouring: Groups) -> list[Artist]:
     ]
 
 
-def _label(ax: Axes, spots: FloatArray, names: Any, labels: Any) -> None:
+def _label(ax: Axes, spots: FloatArray, names: Names | LabelArray | None, labels: Any) -> None:
     if np.ndim(labels):
         names, labels = np.asarray(labels, dtype=object), True
         if len(names) != len(spots):

@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 from fdabridge._utils.atomic import atomic_path
-from fdabridge._utils.hints import Estimator
 from fdabridge.r.mapping import from_tree, to_tree
 from fdabridge.r.mapping.state import estimators_in
 from fdabridge.r.serialize import Limits, RFileError, dump, load

@@ -60,7 +60,7 @@ def _helpers() -> dict[str, Any]:
     return dict(zip(made.names, made, strict=True))
 
 
-def _texts(*texts: str) -> Any:
+def _texts(*texts: str) -> list[str]:
     return low_level().StrSexpVector(texts)
 
 

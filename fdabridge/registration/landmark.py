@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from fdabridge._utils.checks import FloatArray
+from fdabridge._utils.checks import BoolArray, FloatArray
 from fdabridge._utils.hints import Points
 from fdabridge.data import FunctionalData
 from fdabridge.data.labels import describe_curve
@@ -55,7 +55,7 @@ def _with_ends(times: FloatArray, axis: IntervalSpace) -> FloatArray:
     return np.pad(times, ((0, 0), (1, 1)), constant_values=((0, 0), axis.domain))
 
 
-def _in_order(times: FloatArray, axis: IntervalSpace) -> Any:
+def _in_order(times: FloatArray, axis: IntervalSpace) -> BoolArray:
     return (np.diff(_with_ends(times, axis)) > axis.rounding).all(axis=1)
 
 

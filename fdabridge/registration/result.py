@@ -6,8 +6,6 @@ the second. Neither can be negative or depends on the zero of the values, unlike
 Ramsay (2008), which ``compat.AmpPhaseDecomp`` gives.
 """
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -75,7 +73,7 @@ class RegistrationResult(Record):
         return f"RegistrationResult({self.data!r}, method={self.method!r}, {shares})"
 
 
-def as_registration(result: Any) -> RegistrationResult:
+def as_registration(result: object) -> RegistrationResult:
     """Return the result that an estimator, or a result of ``compat``, holds."""
     result = getattr(result, "result_", result)
     if not isinstance(result, RegistrationResult):

@@ -1,12 +1,12 @@
 """Warps: strictly increasing maps h from registered time to each curve's own time."""
 
+from collections.abc import Iterator
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fdabridge._utils.checks import FloatArray
+from fdabridge._utils.checks import BoolArray, FloatArray
 from fdabridge._utils.hints import CurveKey, LabelArray
 from fdabridge._utils.records import Record
 from fdabridge.data import FunctionalData, Names
@@ -315,7 +315,7 @@ class Warps(Record):
         labels = None if self.labels is None else self.labels[key]
         return Warps(self.grid, values, self.slopes[key], self.inverted, self.period, labels)
 
-    def __iter__(self) -> Any:
+    def __iter__(self) -> Iterator["Warps"]:
         return (self[position] for position in range(len(self)))
 
     def __repr__(self) -> str:
@@ -348,7 +348,9 @@ def _one_variable(curves: FunctionalData) -> IntervalSpace:
     return axis
 
 
-def _require_rising(values: FloatArray, labels: LabelArray | None, also: Any = True) -> None:
+def _require_rising(
+    values: FloatArray, labels: LabelArray | None, also: BoolArray | bool = True
+) -> None:
     rising = (values[:, 1:] > values[:, :-1]).all(axis=1) & also
     if not rising.all():
         curve = describe_curve(int(rising.argmin()), labels)

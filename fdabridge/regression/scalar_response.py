@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fdabridge._utils.checks import EPSILON, FloatArray, check_lambda
-from fdabridge._utils.hints import Labels
+from fdabridge._utils.hints import Labels, PerVariable
 from fdabridge._utils.records import Record
 from fdabridge.data import FunctionalData
 from fdabridge.data.combined import combine
@@ -248,7 +248,7 @@ def _curve_terms(
     curves: Mapping[str, FunctionalData],
     reduced: Sequence[FloatArray],
     slopes: Sequence[FloatArray],
-    lam: Any,
+    lam: PerVariable[float] | None,
     penalty: PenaltyLike,
     basis: Basis,
 ) -> list[CurveTerm]:

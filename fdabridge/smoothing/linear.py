@@ -116,7 +116,7 @@ def _result(
     search: LambdaSearch | None,
     *,
     coefs: FloatArray,
-    errors: Any,
+    errors: FloatArray,
     counts: Any,
     df: Any,
 ) -> SmoothResult:

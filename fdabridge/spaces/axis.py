@@ -35,7 +35,7 @@ class Clock:
     def __hash__(self) -> int:
         return hash(self._key())
 
-    def restore(self, days: Any) -> Any:
+    def restore(self, days: ArrayLike) -> Any:
         """Turn numbers of days back into dates, durations or times, to the microsecond."""
         whole, part = np.divmod(np.asarray(days, dtype=np.float64), 1.0)
         spans = whole.astype("m8[D]") + np.rint(part * _MICROSECONDS_A_DAY).astype("m8[us]")

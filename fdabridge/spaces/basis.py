@@ -4,7 +4,6 @@ import copy
 from abc import abstractmethod
 from collections.abc import Hashable, Iterable
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -60,7 +59,7 @@ class Basis(IntervalSpace):
         """Return the numbers that, with the domain and n_basis, define the functions."""
 
     @abstractmethod
-    def _all_derivatives(self, points: FloatArray, order: int) -> Any:
+    def _all_derivatives(self, points: FloatArray, order: int) -> Matrix:
         """Return a derivative of all n_basis functions."""
 
     @abstractmethod
@@ -72,7 +71,7 @@ class Basis(IntervalSpace):
         """Return what the repr shows after the domain."""
 
     @property
-    def _kept(self) -> Any:
+    def _kept(self) -> Matrix:
         return np.delete(np.arange(self.n_basis), self.drop)
 
     def derivative_design(self, points: FloatArray, order: int) -> Matrix:

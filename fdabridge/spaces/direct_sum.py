@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from fdabridge._utils.checks import FloatArray, Matrix
+from fdabridge._utils.checks import FloatArray, IntArray, Matrix
 from fdabridge.linalg.roots import dense
 from fdabridge.spaces.base import Space
 from fdabridge.spaces.operators import Derivative, DifferentialOperator
@@ -111,7 +111,7 @@ class DirectSum(Space):
         matrix = sparse.block_diag(list(map(sparse.csr_array, blocks)), "csr")[:, self._places()]
         return matrix if rows is None else matrix[rows._places()]
 
-    def _places(self) -> Any:
+    def _places(self) -> slice | IntArray:
         """Return where each coefficient would lie if every variable had one run."""
         sizes = np.cumsum([part.size for part in self.parts])
         return self.join(np.split(np.arange(self.size), sizes[:-1]))

@@ -1,7 +1,6 @@
 """Bases of powers and exponentials, neither shifted nor scaled, as in R."""
 
 from collections.abc import Iterable
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,7 +15,7 @@ from fdabridge.spaces.operators import DifferentialOperator
 _NEAREST_TO_ZERO = 1e-250
 
 
-def _distinct(values: Any, what: str) -> FloatArray:
+def _distinct(values: ArrayLike, what: str) -> FloatArray:
     numbers = np.atleast_1d(as_points(values, what)).copy()
     if numbers.ndim != 1 or not numbers.size or len(np.unique(numbers)) < len(numbers):
         raise ValueError(f"The {what} must be a vector of different numbers, not {values!r}.")

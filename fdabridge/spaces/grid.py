@@ -67,7 +67,7 @@ class Grid(IntervalSpace):
         #: Whether the weights are the trapezoid rule's.
         self.trapezoid = weights is None or bool(np.allclose(self.weights, trapezoid, 1e-12, 0))
 
-    def _check_weights(self, weights: Any) -> FloatArray:
+    def _check_weights(self, weights: WeightsLike) -> FloatArray:
         numbers = as_float_array(weights, "The quadrature weights").copy()
         if numbers.shape != (self.size,):
             raise ValueError(
@@ -82,14 +82,14 @@ class Grid(IntervalSpace):
             )
         return numbers
 
-    def _unsort(self, columns: Any) -> Any:
+    def _unsort(self, columns: Matrix) -> Matrix:
         """Move the last axis from the points' sorted order to the order they were given in."""
         if self._order is None:
             return columns
         places = np.argsort(self._order)
         return columns[places] if columns.ndim == 1 else columns[:, places]
 
-    def _replace(self, points: FloatArray, weights: Any) -> "Grid":
+    def _replace(self, points: FloatArray, weights: WeightsLike | None) -> "Grid":
         return Grid(points, weights, limits=self.limits).with_clock(self.clock)
 
     def with_weights(self, weights: WeightsLike) -> "Grid":

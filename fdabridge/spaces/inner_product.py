@@ -46,7 +46,7 @@ def metric_for(
     return SumMetric(parts, weights, space, target)
 
 
-def for_each_variable(option: Any, names: Sequence[str], what: str) -> list[Any]:
+def for_each_variable(option: object, names: Sequence[str], what: str) -> list[Any]:
     """Return an option's value for each variable: from a dict by name, or the same for all."""
     if not isinstance(option, Mapping):
         return [option] * len(names)

@@ -1,7 +1,6 @@
 """B-splines, clamped at both ends and summing to one, and their simplest case, hat functions."""
 
 from collections.abc import Iterable
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -68,7 +67,7 @@ class BSpline(Basis):
     def _parameters(self) -> FloatArray:
         return self.knots
 
-    def _all_derivatives(self, points: FloatArray, order: int) -> Any:
+    def _all_derivatives(self, points: FloatArray, order: int) -> Matrix:
         from scipy.interpolate import BSpline as Spline
 
         start, end = self.domain

@@ -7,9 +7,9 @@ Component b maximises var⟨b, x⟩ / (‖b‖² + λ·PEN(b)) (Silverman, 1996)
 With several variables, J, G and P are block-diagonal, and each block has its variable's weight.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import nullcontext
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -27,6 +27,7 @@ from fdabridge.pca.dense.selection import choose_lambda
 from fdabridge.pca.inputs import Truncation, as_curves, require_enough
 from fdabridge.pca.rotation import component_signs
 from fdabridge.pca.scoring import Projection, project
+from fdabridge.smoothing.search import LambdaSearch
 from fdabridge.spaces import Space
 from fdabridge.spaces.penalties import PenaltyLike
 
@@ -115,7 +116,7 @@ def _first_to_solve(
     names: list[str],
     data: FunctionalData | None,
     moments: Moments | None,
-    search: Any = None,
+    search: LambdaSearch | Mapping[str, LambdaSearch] | None = None,
 ) -> DenseFit:
     truncation, size = problem.truncation, problem.components_sum.size
     count, whole = moments.count if moments else len(data or ()), _whole_spectrum(problem)
@@ -144,7 +145,11 @@ def _first_to_solve(
 
 
 def _decomposition(
-    problem: DenseProblem, task: Eigenproblem, eigen: Eigen, weights: FloatArray | None, search: Any
+    problem: DenseProblem,
+    task: Eigenproblem,
+    eigen: Eigen,
+    weights: FloatArray | None,
+    search: LambdaSearch | Mapping[str, LambdaSearch] | None,
 ) -> Decomposition:
     """Turn whitened directions into components, and score the curves if they are at hand."""
     template, metric, mean, data = problem.template, task.metric, task.moments.mean, task.data

@@ -16,7 +16,7 @@ from fdabridge.smoothing.search import as_candidates
 from fdabridge.spaces import DifferentialOperator, DirectSum, Space
 from fdabridge.spaces.inner_product import for_each_variable, metric_for
 from fdabridge.spaces.metric import Metric
-from fdabridge.spaces.penalties import penalty_terms
+from fdabridge.spaces.penalties import PenaltyLike, penalty_terms
 
 
 class DenseProblem(Record):
@@ -160,7 +160,7 @@ def _components_space(data: FunctionalData, given: object, penalties: list[Any])
     return data.space if given is None else ours.with_parts(parts) if combined else parts[0]
 
 
-def _plain_penalty(penalty: Any) -> Any:
+def _plain_penalty(penalty: PenaltyLike) -> Any:
     """Return a penalty that later changes to the user's lists and arrays cannot reach."""
     terms = tuple(
         (weight, term.copy() if isinstance(term, np.ndarray) else term)
@@ -171,7 +171,7 @@ def _plain_penalty(penalty: Any) -> Any:
     return terms[0][1] if len(terms) == 1 and terms[0][0] == 1 else terms
 
 
-def _storable(penalty: Any) -> Any:
+def _storable(penalty: PenaltyLike | None) -> Any:
     if penalty is None or isinstance(penalty, int):
         return penalty
     operators = [t for _, t in penalty_terms(penalty) if isinstance(t, DifferentialOperator)]

@@ -1,7 +1,5 @@
 """``bifd``: functions of two arguments."""
 
-from typing import Any
-
 import numpy as np
 
 from fdabridge._utils.checks import FloatArray
@@ -36,7 +34,7 @@ def by_pairs(coefs: FloatArray) -> FloatArray:
 
 
 @writes(Bivariate)
-def write_bifd(surface: Bivariate) -> Any:
+def write_bifd(surface: Bivariate) -> Vector:
     """Build a ``bifd``. The covariances of several variables go by pairs, as from ``var.fd``."""
     if not all(isinstance(space, Basis | Grid) for space in (surface.first, surface.second)):
         return NotImplemented

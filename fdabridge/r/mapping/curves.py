@@ -1,7 +1,5 @@
 """The R class for curves in each kind of space, and our own for those that R has none for."""
 
-from typing import Any
-
 from fdabridge.data import FunctionalData, Names
 from fdabridge.r.mapping.dispatch import READERS, reads, writes
 from fdabridge.r.mapping.fd import read_fd, write_fd
@@ -17,7 +15,7 @@ MESH = "fdabridge.mesh"
 
 
 @writes(FunctionalData)
-def write_curves(curves: FunctionalData) -> Any:
+def write_curves(curves: FunctionalData) -> Vector:
     """Turn curves into an ``fd``, ``fdata`` or ``mfdata``, or a list of our own."""
     match curves.space:
         case Basis():

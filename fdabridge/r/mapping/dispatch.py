@@ -50,7 +50,7 @@ _WRITERS: dict[type, Callable[[Any], Any]] = {}
 
 def _remembering(read: Reader) -> Reader:
     @wraps(read)
-    def read_and_remember(value: Any) -> Any:
+    def read_and_remember(value: Vector | Opaque) -> Any:
         result = read(value)
         return remember(result, value) if isinstance(result, OUR_TYPES) else result
 

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from fdabridge._utils.checks import FloatArray
 from fdabridge.data import FunctionalData
 from fdabridge.pca import Decomposition
 from fdabridge.pca.decomposition import component_labels
@@ -20,7 +21,7 @@ _CURVES = ("mean", "basis", "rotation", "fdataobj", "fdataobj.cen", "fdata.est")
 
 
 @reads("fdata.comp")
-def read_comp(value: Value) -> Any:
+def read_comp(value: Value) -> Decomposition:
     """Turn principal components into a decomposition, and decline partial least squares."""
     fields = Fields(value, "fdata.comp")
     if string(fields["type"]) not in (None, "pc"):
@@ -57,14 +58,14 @@ def read_comp(value: Value) -> Any:
     return FdataComp.of(found, None if labels is None else np.array(labels, dtype=object))
 
 
-def _chosen_scores(scores: Any, numbers: Any) -> Any:
+def _chosen_scores(scores: Any, numbers: FloatArray) -> FloatArray:
     """Return the chosen columns of ``x``, unless it has no others."""
     if isinstance(numbers, tuple) or scores.shape[1] == len(numbers):
         return scores
     return scores[:, numbers[numbers <= scores.shape[1]] - 1]
 
 
-def _singular_values(fields: Fields, found: dict[str, Any]) -> Any:
+def _singular_values(fields: Fields, found: dict[str, Any]) -> FloatArray:
     """Return the ``d`` that ``create.pc.basis`` did not keep before fda.usc 2.1."""
     if "fdataobj.cen" not in found:
         raise fields.error("it has neither $d nor $fdataobj.cen")

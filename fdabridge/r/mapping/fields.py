@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from fdabridge._utils.checks import FloatArray, check_count, frozen
 from fdabridge.r.tree import (
@@ -120,6 +121,6 @@ def flag(truth: bool) -> Vector:
     return numeric(truth, "logical")
 
 
-def optional(numbers: Any) -> Value:
+def optional(numbers: ArrayLike | None) -> Value:
     """Build a numeric vector or array, or ``NULL`` if there are no numbers."""
     return None if numbers is None or not np.size(numbers) else numeric(numbers)

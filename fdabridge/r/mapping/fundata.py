@@ -1,10 +1,9 @@
 """The S4 classes of the package funData. Their slots are the tree's attributes."""
 
-from typing import Any
-
 from fdabridge._utils.checks import brief
 from fdabridge.data import FunctionalData
 from fdabridge.data.combined import CombinedData
+from fdabridge.data.hints import Sample
 from fdabridge.data.irregular import IrregularData
 from fdabridge.r.mapping.dispatch import reads
 from fdabridge.r.mapping.fdata import read_axis
@@ -21,7 +20,7 @@ def _slots(value: Value, kind: str) -> Fields:
 
 
 @reads("funData")
-def read_fundata(value: Value) -> Any:
+def read_fundata(value: Value) -> FunctionalData | IrregularData:
     """Read curves or images, and decline functions of three or more arguments."""
     slots = _slots(value, "funData")
     axes = elements(slots["argvals"])
@@ -45,7 +44,7 @@ def read_irregular_fundata(value: Value) -> IrregularData:
 
 
 @reads("multiFunData")
-def read_multi_fundata(value: Value) -> Any:
+def read_multi_fundata(value: Value) -> Sample:
     """Read several variables as combined data."""
     names = Fields(value, "multiFunData").value.names
     parts = [read_fundata(part) for part in elements(value)]

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from fdabridge._utils.checks import FloatArray
-from fdabridge.data import Names
+from fdabridge.data import FunctionalData, Names
 from fdabridge.data.irregular import IrregularData
 from fdabridge.data.labels import as_labels
 from fdabridge.r.mapping.dispatch import from_tree, reads, reads_list, writes
@@ -88,7 +88,7 @@ def read_irregular(value: Value) -> IrregularData:
 
 
 @reads_list("Ly", "Lt")
-def read_pace_inputs(value: Vector) -> Any:
+def read_pace_inputs(value: Vector) -> FunctionalData | IrregularData:
     """Read what fdapace's ``MakeFPCAInputs`` gives. A list that holds more stays a list."""
     lists = all(elements(value.get(name)) for name in ("Ly", "Lt"))
     if not lists or set(value.names or ()) - {"Ly", "Lt", "Lid"}:

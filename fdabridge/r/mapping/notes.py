@@ -5,6 +5,7 @@ open, or holds the values that it is about, and counts only while the object sti
 """
 
 from collections.abc import Sequence
+from datetime import tzinfo
 from typing import Any
 
 import numpy as np
@@ -117,7 +118,7 @@ def _one_holds_the_other(first: FloatArray, second: FloatArray) -> bool:
     return bool((excess >= 0).all() or (excess <= 0).all())
 
 
-def _time_zone(name: str | None) -> Any:
+def _time_zone(name: str | None) -> tzinfo | None:
     """Format 1 held a zone's IANA name, and UTC for any other."""
     if name is None:
         return None
@@ -135,7 +136,9 @@ def grid_note(grid: Grid, always: bool = False) -> Value:
     return axis_note(grid.clock, grid.points, weights=weights)
 
 
-def read_grid(points: FloatArray, tied: Value, limits: Any = None, source: Value = None) -> Grid:
+def read_grid(
+    points: FloatArray, tied: Value, limits: ArrayLike | None = None, source: Value = None
+) -> Grid:
     """Build a grid, with what its note adds. ``source`` is the R vector of the points."""
     weights = _numbers(element(tied, "weights")) if describes(tied, points) else None
     return Grid(points, weights, limits=limits).with_clock(tied_clock(tied, points, [source]))

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from fdabridge.data import FunctionalData
 from fdabridge.r.mapping.dispatch import reads, writes
@@ -33,7 +34,7 @@ def read_operator(value: Value) -> DifferentialOperator:
 
 
 @writes(DifferentialOperator)
-def write_operator(operator: DifferentialOperator, domain: Any = None) -> Vector:
+def write_operator(operator: DifferentialOperator, domain: ArrayLike | None = None) -> Vector:
     """Turn an operator into an ``Lfd``."""
     if origin := origin_as(operator, "Lfd"):
         return origin

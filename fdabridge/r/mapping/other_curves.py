@@ -114,7 +114,7 @@ def read_roahd_variables(value: Value) -> Any:
 
 
 @reads("tfd_reg")
-def read_tfd(value: Value) -> Any:
+def read_tfd(value: Value) -> FunctionalData | IrregularData:
     """Read tf's curves on one grid. A missing curve is NULL, and becomes a row of NA."""
     source = Fields(value, "tfd").value
     about, curves = Fields(named_list(source.attributes), "tfd"), elements(source)

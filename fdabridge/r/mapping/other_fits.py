@@ -63,7 +63,7 @@ def _fit(
 
 
 @reads("FPCA")
-def read_pace_fit(value: Value) -> Any:
+def read_pace_fit(value: Value) -> Decomposition:
     """Read fdapace's ``FPCA``, and decline another package's class of that name."""
     fields = Fields(value, "FPCA")
     if not all(map(fields.has, ("lambda", "phi", "mu", "workGrid", "obsGrid", "fittedCov"))):
@@ -91,7 +91,7 @@ def read_pace_fit(value: Value) -> Any:
 
 
 @reads("fpca")
-def read_refund_fit(value: Value) -> Any:
+def read_refund_fit(value: Value) -> Decomposition:
     """Read refund's ``fpca``, and decline another package's class of that name."""
     fields = Fields(value, "fpca")
     if not all(map(fields.has, ("efunctions", "evalues", "mu", "scores"))):

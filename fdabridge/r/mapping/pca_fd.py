@@ -137,7 +137,9 @@ def _curves(fields: Fields, name: str) -> FunctionalData:
     return curves
 
 
-def _was_centred(mean: FunctionalData, components: FunctionalData, scores: Any) -> bool:
+def _was_centred(
+    mean: FunctionalData, components: FunctionalData, scores: FloatArray | None
+) -> bool:
     """Tell from the mean score, which is 0 if so, and otherwise that of the mean curve."""
     if scores is None or not np.isfinite(mean.coefs).all():
         return True

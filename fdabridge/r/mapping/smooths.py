@@ -1,7 +1,5 @@
 """``fdSmooth``: what ``smooth.basis`` returns."""
 
-from typing import Any
-
 import numpy as np
 
 from fdabridge.data import FunctionalData
@@ -11,7 +9,7 @@ from fdabridge.r.mapping.fd import read_fd, write_fd
 from fdabridge.r.mapping.fields import Fields, optional
 from fdabridge.r.mapping.notes import noted_numbers
 from fdabridge.r.results import FdSmooth
-from fdabridge.r.tree import Value, named_list, numeric
+from fdabridge.r.tree import Value, Vector, named_list, numeric
 from fdabridge.smoothing import SmoothResult
 from fdabridge.spaces import Basis, Grid
 from fdabridge.spaces.axis import as_points
@@ -44,7 +42,7 @@ def read_smooth(value: Value) -> SmoothResult:
 
 
 @writes(SmoothResult)
-def write_smooth(result: SmoothResult) -> Any:
+def write_smooth(result: SmoothResult) -> Vector:
     """Turn ours into an ``fdSmooth``, or decline if the curves are not in one basis."""
     if result.constraint:
         return write_constrained(result)

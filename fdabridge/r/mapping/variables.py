@@ -10,6 +10,7 @@ import numpy as np
 from fdabridge._utils.hints import LabelArray
 from fdabridge.data import FunctionalData, Names
 from fdabridge.data.combined import CombinedData, Variable, combine
+from fdabridge.data.hints import Sample
 from fdabridge.data.irregular import IrregularData
 from fdabridge.r.mapping.dispatch import from_tree, r_view, reads, writes
 from fdabridge.r.mapping.fdata import read_fdata, write_fdata
@@ -48,7 +49,7 @@ def _misaligned(first: LabelArray, second: LabelArray) -> bool:
     return any(a != b and (a in shared or b in shared) for a, b in zip(first, second, strict=True))
 
 
-def _combine(parts: Sequence[Variable], names: Sequence[str | None] | None) -> Any:
+def _combine(parts: Sequence[Variable], names: Sequence[str | None] | None) -> Sample:
     if not (names and all(names) and len(set(names)) == len(parts)):
         names = numbered("", len(parts))
     return combine(dict(zip(map(str, names), parts, strict=True)))
@@ -104,7 +105,7 @@ def write_combined(data: FunctionalData | CombinedData) -> Vector:
 
 
 @reads(COMBINED)
-def read_combined(value: Value) -> Any:
+def read_combined(value: Value) -> Sample:
     """Read what `write_combined` writes."""
     fields = Fields(value, COMBINED)
     parts = [from_tree(part) for part in elements(value)]

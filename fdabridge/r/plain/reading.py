@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from fdabridge._utils.hints import Labels
 from fdabridge.r.origins import remember
@@ -105,7 +106,7 @@ def _classed(value: Vector, classes: tuple[str, ...]) -> Any:
     return pd.Categorical.from_codes(places[codes], categories, ordered="ordered" in classes)
 
 
-def _counted(numbers: Any, dtype: str, scale: float = 1.0) -> Any:
+def _counted(numbers: ArrayLike, dtype: str, scale: float = 1.0) -> Any:
     usable = np.abs(numbers) < 2.0**62 / scale
     ticks = np.rint(np.where(usable, numbers, 0) * scale).astype(np.int64)
     return np.where(usable, ticks, -(2**63)).view(dtype)

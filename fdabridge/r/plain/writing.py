@@ -7,7 +7,9 @@ from numbers import Number
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from fdabridge._utils.checks import BoolArray
 from fdabridge._utils.frames import as_pandas
 from fdabridge.r.plain.containers import RList
 from fdabridge.r.plain.reading import MATRIX, NA_INTEGER64, SECONDS
@@ -63,7 +65,7 @@ def write_new(obj: object, convert: Convert) -> Value:
     )
 
 
-def _classed(numbers: Any, missing: Any, classes: list[str], **more: str) -> Vector:
+def _classed(numbers: ArrayLike, missing: BoolArray, classes: list[str], **more: str) -> Vector:
     vector = numeric(np.where(missing, NA_REAL, numbers))
     vector.attributes["class"] = character(classes)
     vector.attributes.update((name, character([text])) for name, text in more.items())
@@ -82,7 +84,7 @@ def _too_large(number: int) -> ValueError:
     )
 
 
-def _flat(array: Any, convert: Convert, zone: str | None = None) -> Vector:
+def _flat(array: ArrayLike, convert: Convert, zone: str | None = None) -> Vector:
     masked = np.ma.isMaskedArray(array)
     missing, array = np.ma.getmaskarray(array) if masked else np.False_, np.asarray(array)
     kind = array.dtype.kind

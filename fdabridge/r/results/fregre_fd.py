@@ -1,5 +1,6 @@
 """What fda.usc's ``fregre.pc`` and ``fregre.pc.cv`` return, and prediction from a fit."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -24,7 +25,9 @@ def design_of(comp: FdataComp, numbers: Any, rows: FloatArray) -> FloatArray:
     return np.column_stack([np.ones(len(rows)), (rows - comp.mean.coefs) @ loadings.T])
 
 
-def coefficient_table(estimates: FloatArray, covariance: FloatArray, df: float, names: Any) -> Any:
+def coefficient_table(
+    estimates: FloatArray, covariance: FloatArray, df: float, names: Sequence[str]
+) -> Any:
     """Return the DataFrame that R's ``summary.lm`` calls its coefficients."""
     import pandas as pd
 

@@ -3,12 +3,13 @@
 import dataclasses
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from fdabridge._utils.checks import FloatArray
 from fdabridge.data import FunctionalData
+from fdabridge.data.hints import Sample
 from fdabridge.data.irregular import IrregularData
 from fdabridge.interop.inputs import read_curves
 from fdabridge.pca.scoring import Scoring
@@ -44,7 +45,7 @@ class GridScoring(Scoring):
         return scores if self.rotation is None else scores @ self.rotation
 
 
-def subjects_on(grid: Grid, data: Any, by_position: bool = False) -> IrregularData:
+def subjects_on(grid: Grid, data: Sample, by_position: bool = False) -> IrregularData:
     """Return subjects inside a grid's domain. A bare matrix has a column for each of its points.
 
     With ``by_position``, so have curves on any grid of that size.

@@ -21,7 +21,8 @@ from uuid import UUID
 import numpy as np
 
 import fdabridge
-from fdabridge._utils.hints import LabelArray
+from fdabridge._utils.checks import FloatArray, IntArray
+from fdabridge._utils.hints import Domain, LabelArray
 from fdabridge._utils.records import RECORDS, Immutable, Record, read_only
 from fdabridge.data import FunctionalData, Names
 from fdabridge.data.irregular import IrregularData
@@ -197,7 +198,13 @@ def unobserved(labels: Any, domain: Any) -> IrregularData:
 
 
 def _irregular(
-    labels: LabelArray, offsets: Any, points: Any, values: Any, domain: Any, names: Any, clock: Any
+    labels: LabelArray,
+    offsets: IntArray,
+    points: FloatArray,
+    values: FloatArray,
+    domain: Domain,
+    names: Names,
+    clock: Clock | None,
 ) -> IrregularData:
     if not len(points):
         return unobserved(labels, domain).replace(names=names).with_clock(clock)

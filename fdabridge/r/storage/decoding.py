@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from fdabridge._utils.checks import Matrix
 from fdabridge._utils.records import read_only
 from fdabridge.r.serialize import RFileError
 from fdabridge.r.storage.classes import (
@@ -149,7 +150,7 @@ def _assemble(kind: str, items: list[Any]) -> Any:
     raise LookupError(f"it holds the unknown type {kind!r}")
 
 
-def _sparse_matrix(layout: str, is_matrix: bool, shape: Any, arrays: Any) -> Any:
+def _sparse_matrix(layout: str, is_matrix: bool, shape: Any, arrays: Any) -> Matrix:
     """Build a sparse matrix from its rows. SciPy trusts indices unless it is told to check them."""
     rows = (sparse.csr_matrix if is_matrix else sparse.csr_array)(tuple(arrays), shape, copy=True)
     rows.check_format(full_check=True)

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from fdabridge._utils.hints import Estimator
 from fdabridge.data import FunctionalData, Names
 from fdabridge.data.labels import as_labels
 from fdabridge.data.moments import Moments
@@ -142,7 +143,7 @@ def _decomposition(old: Old) -> Decomposition:
     )
 
 
-def _dense_estimator(old: Old) -> Any:
+def _dense_estimator(old: Old) -> Estimator:
     from fdabridge.estimators.fpca import Stream
 
     parameters = old.fields("n_components", "centering", "lam", "penalty")
@@ -158,7 +159,7 @@ def _dense_estimator(old: Old) -> Any:
     return estimator
 
 
-def _mesh_estimator(old: Old) -> Any:
+def _mesh_estimator(old: Old) -> Estimator:
     parameters = old.fields("mesh", "n_components", "lam", "forward", "zero_mean", "centering")
     parameters |= old.fields("criterion", "n_folds", "max_iter")
     fitted, mesh = old.fields(*_FITTED, "zero_mean_", "converged_"), parameters["mesh"]
