@@ -64,7 +64,7 @@ def _fit(
     return _Fit(result, beta, points, rows, weights, source)
 
 
-def _by_variable(rows: FloatArray, source: FunctionalData) -> FloatArray:
+def _by_variable(rows: FloatArray | None, source: FunctionalData) -> Any:
     """Turn a row for each curve and variable into a row a curve, with variables last."""
     if rows is None or not source.shape[2:]:
         return rows

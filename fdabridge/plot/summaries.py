@@ -13,7 +13,6 @@ from numpy.typing import ArrayLike
 from fdabridge._utils.checks import FloatArray
 from fdabridge._utils.hints import LabelArray
 from fdabridge.data.hints import CurvesLike
-from fdabridge.data.labels import Names
 from fdabridge.pca import Decomposition
 from fdabridge.plot.axes import panels, returned
 from fdabridge.plot.groups import Groups, as_groups, one_group
@@ -173,7 +172,7 @@ def _scatter(ax: Axes, spots: FloatArray, colouring: Groups) -> list[Artist]:
     ]
 
 
-def _label(ax: Axes, spots: FloatArray, names: Names | LabelArray | None, labels: Any) -> None:
+def _label(ax: Axes, spots: FloatArray, names: LabelArray | None, labels: Any) -> None:
     if np.ndim(labels):
         names, labels = np.asarray(labels, dtype=object), True
         if len(names) != len(spots):

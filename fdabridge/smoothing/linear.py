@@ -115,8 +115,8 @@ def _result(
     lam: float,
     search: LambdaSearch | None,
     *,
-    coefs: FloatArray,
-    errors: FloatArray,
+    coefs: Any,
+    errors: Any,
     counts: Any,
     df: Any,
 ) -> SmoothResult:
