@@ -18,7 +18,6 @@ from fdabridge.compat.objects import (
 )
 from fdabridge.compat.views import RView, unwrapped
 from fdabridge.pca import Decomposition, as_decomposition
-from fdabridge.plot.hints import Drawn
 from fdabridge.r.results.fregress import CcaFd
 
 if TYPE_CHECKING:
