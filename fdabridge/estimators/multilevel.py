@@ -8,7 +8,9 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from fdabridge._utils.checks import FloatArray
+from fdabridge._utils.hints import Labels, Scale
 from fdabridge.data import FunctionalData
+from fdabridge.data.hints import EstimatorInput
 from fdabridge.estimators.base import CurveTransformer
 from fdabridge.estimators.inputs import read_input
 from fdabridge.pca import Decomposition
@@ -83,7 +85,7 @@ class MultilevelFPCA(CurveTransformer):
         *,
         n_basis: int | None = None,
         max_iter: int = 300,
-        scale: Any = "auto",
+        scale: Scale = "auto",
     ) -> None:
         self.n_components = n_components
         self.n_basis = n_basis
@@ -95,7 +97,14 @@ class MultilevelFPCA(CurveTransformer):
         tags.input_tags.allow_nan = True
         return tags
 
-    def fit(self, X: Any, y: Any = None, *, groups: Any = None, visits: Any = None) -> Self:
+    def fit(
+        self,
+        X: EstimatorInput,
+        y: object = None,
+        *,
+        groups: Labels | None = None,
+        visits: Labels | None = None,
+    ) -> Self:
         """Estimate the mean, the components of both levels, and the noise.
 
         Parameters
@@ -166,7 +175,9 @@ class MultilevelFPCA(CurveTransformer):
         both = np.hstack([scores.between[scores.subjects.codes], scores.within])
         return self._labelled(both, scores.labels)
 
-    def transform(self, X: Any, *, groups: Any = None, visits: Any = None) -> Any:
+    def transform(
+        self, X: EstimatorInput, *, groups: Labels | None = None, visits: Labels | None = None
+    ) -> Any:
         """Return the expected scores of curves, given all the curves of their subject in ``X``.
 
         Parameters
@@ -187,7 +198,12 @@ class MultilevelFPCA(CurveTransformer):
         return self._side_by_side(result.scores(read_input(self, X, reset=False), groups, visits))
 
     def fit_transform(
-        self, X: Any, y: Any = None, *, groups: Any = None, visits: Any = None
+        self,
+        X: EstimatorInput,
+        y: object = None,
+        *,
+        groups: Labels | None = None,
+        visits: Labels | None = None,
     ) -> Any:
         """Fit, and return the scores of the training curves.
 
@@ -210,7 +226,11 @@ class MultilevelFPCA(CurveTransformer):
         return self._side_by_side(self.fit(X, groups=groups, visits=visits).result_.scores())
 
     def trajectories(
-        self, data: Any = None, groups: Any = None, level: str = "curve", visits: Any = None
+        self,
+        data: EstimatorInput | None = None,
+        groups: Labels | None = None,
+        level: str = "curve",
+        visits: Labels | None = None,
     ) -> FunctionalData:
         """Return the fitted curves, or each subject's own mean curve.
 
@@ -236,13 +256,13 @@ class MultilevelFPCA(CurveTransformer):
 
     def bands(
         self,
-        data: Any,
+        data: EstimatorInput,
         points: ArrayLike,
         level: float = 0.95,
         *,
         of: str = "curve",
-        groups: Any = None,
-        visits: Any = None,
+        groups: Labels | None = None,
+        visits: Labels | None = None,
         noise: bool = False,
         variable: int | str | None = None,
     ) -> tuple[FloatArray, FloatArray]:
@@ -277,10 +297,15 @@ class MultilevelFPCA(CurveTransformer):
             The upper limits.
         """
         result, data = self._result(), read_input(self, data, reset=False)
-        options = {"groups": groups, "visits": visits, "noise": noise, "variable": variable}
+        options: dict[str, Any] = {
+            "groups": groups,
+            "visits": visits,
+            "noise": noise,
+            "variable": variable,
+        }
         return level_bands(result, data, points, level, of=of, **options)
 
-    def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
+    def get_feature_names_out(self, input_features: object = None) -> NDArray[np.object_]:
         """Return the names of the scores.
 
         Parameters

@@ -6,7 +6,9 @@ from numpy.typing import ArrayLike
 from sklearn.utils import Tags
 
 from fdabridge._utils.checks import FloatArray
+from fdabridge._utils.hints import Scale
 from fdabridge.data import FunctionalData
+from fdabridge.data.hints import EstimatorInput
 from fdabridge.estimators.base import DecompositionEstimator
 from fdabridge.estimators.inputs import read_input
 from fdabridge.pca.latent import ConditionalExpectation, sparse_fpca
@@ -77,7 +79,7 @@ class SparseFPCA(DecompositionEstimator):
         *,
         n_basis: int | None = None,
         max_iter: int = 300,
-        scale: Any = "auto",
+        scale: Scale = "auto",
     ) -> None:
         self.n_components = n_components
         self.n_basis = n_basis
@@ -96,7 +98,7 @@ class SparseFPCA(DecompositionEstimator):
             raise ValueError(f"This fit has lost its model: {getattr(scoring, 'reason', scoring)}")
         return scoring
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: EstimatorInput, y: object = None) -> Self:
         """Estimate the mean, the components and the noise.
 
         Parameters
@@ -124,7 +126,7 @@ class SparseFPCA(DecompositionEstimator):
         self._report(found.converged)
         return self
 
-    def transform(self, X: Any) -> Any:
+    def transform(self, X: EstimatorInput) -> Any:
         """Return each subject's expected scores, given its own measurements.
 
         Parameters
@@ -140,7 +142,7 @@ class SparseFPCA(DecompositionEstimator):
         data = read_input(self, X, reset=False)
         return self._labelled(self.decomposition_.transform(data), data.labels)
 
-    def score_errors(self, X: Any) -> FloatArray:
+    def score_errors(self, X: EstimatorInput) -> FloatArray:
         """Return the standard errors of the scores, given the fitted components.
 
         Parameters
@@ -155,7 +157,7 @@ class SparseFPCA(DecompositionEstimator):
         """
         return self._scoring.score_errors(read_input(self, X, reset=False))
 
-    def score(self, X: Any, y: Any = None) -> float:
+    def score(self, X: EstimatorInput, y: object = None) -> float:
         """Return the mean log-likelihood of subjects, by which cross-validation compares fits.
 
         Parameters
@@ -173,7 +175,7 @@ class SparseFPCA(DecompositionEstimator):
         data = read_input(self, X, reset=False)
         return self._scoring.log_likelihood(data) / len(data)
 
-    def trajectories(self, X: Any = None) -> FunctionalData:
+    def trajectories(self, X: EstimatorInput | None = None) -> FunctionalData:
         """Return subjects' fitted curves: the mean plus their scores times the components.
 
         Parameters
@@ -191,7 +193,12 @@ class SparseFPCA(DecompositionEstimator):
         return self._scoring.trajectories(read_input(self, X, reset=False))
 
     def predict(
-        self, X: Any, points: Any = None, *, ids: Any = None, variable: int | str | None = None
+        self,
+        X: EstimatorInput,
+        points: ArrayLike | None = None,
+        *,
+        ids: Any = None,
+        variable: int | str | None = None,
     ) -> FloatArray:
         """Return the values of subjects' fitted curves, at shared times or at each one's own.
 
@@ -217,8 +224,8 @@ class SparseFPCA(DecompositionEstimator):
 
     def bands(
         self,
-        data: Any,
-        points: Any,
+        data: EstimatorInput,
+        points: ArrayLike,
         level: float = 0.95,
         *,
         simultaneous: bool = False,

@@ -12,8 +12,10 @@ import pandas as pd
 from fdabridge._utils.atomic import atomic_path
 from fdabridge._utils.frames import as_pandas, is_table
 from fdabridge.data import FunctionalData
+from fdabridge.data.combined import is_combined
+from fdabridge.data.hints import Sample
 from fdabridge.interop.csv_reading import parse
-from fdabridge.interop.export import Sample, is_combined, to_pandas
+from fdabridge.interop.export import to_pandas
 from fdabridge.interop.frames import build
 from fdabridge.interop.inputs import read_curves
 from fdabridge.interop.layout import choose_reading

@@ -6,13 +6,12 @@ import numpy as np
 import pandas as pd
 
 from fdabridge.data import FunctionalData
-from fdabridge.data.combined import CombinedData
+from fdabridge.data.combined import is_combined
+from fdabridge.data.hints import Sample
 from fdabridge.data.irregular import IrregularData
 from fdabridge.interop.table import LAYOUTS
 from fdabridge.interop.words import CURVE, POINT, SURFACE_AXES, VALUE, VARIABLE
 from fdabridge.spaces import Basis, DirectSum, Grid, ProductGrid
-
-Sample = FunctionalData | IrregularData | CombinedData
 
 
 def on_grid(data: FunctionalData, points: Any = None) -> tuple[FunctionalData, list[Grid]]:
@@ -32,11 +31,6 @@ def on_grid(data: FunctionalData, points: Any = None) -> tuple[FunctionalData, l
 def variable_names(data: FunctionalData) -> list[str]:
     """Return the names of the variables, or numbered ones."""
     return list(data.names.variables or (f"{VALUE} {v + 1}" for v in range(data.n_variables)))
-
-
-def is_combined(data: Sample) -> bool:
-    """Tell whether each variable has its own points."""
-    return isinstance(data, CombinedData) or isinstance(getattr(data, "space", None), DirectSum)
 
 
 def to_pandas(obj: Any, layout: str | None = None, *, points: Any = None) -> pd.DataFrame:

@@ -132,7 +132,7 @@ class Search:
         self._add_evident_factors()
         while any(move() for move in moves) and self.steps < SEARCH_MODELS * self.max_steps:
             pass
-        finished, state = self.steps < SEARCH_MODELS * self.max_steps, self._turned()
+        finished, state = self.steps < SEARCH_MODELS * self.max_steps, self._rotated()
         # Factors that only the user wants come last, so that they have no say in the smoothing.
         for level, count in self.asked.items():
             present = self._best.present(level)
@@ -169,7 +169,7 @@ class Search:
             return True
         return False
 
-    def _turned(self) -> State:
+    def _rotated(self) -> State:
         """Return the best state, with factors for which the blocks of information are best."""
         state = self.best.state
         for level in self.asked:
@@ -243,7 +243,7 @@ class Search:
             return False
         self._temperings += 1
         self._tried.clear()
-        self.best = self._climb(self.best.problem, self._turned()._replace(dispersion=dispersion))
+        self.best = self._climb(self.best.problem, self._rotated()._replace(dispersion=dispersion))
         return True
 
     def _add_splines(self, proposal: Callable[[Residuals], int]) -> bool:
@@ -266,14 +266,16 @@ class Search:
             )
         )
         changed = variables != problem.variables
-        if changed and self._accept(self._climb(problem.with_variables(variables), self._turned())):
+        if changed and self._accept(
+            self._climb(problem.with_variables(variables), self._rotated())
+        ):
             self._tried = {columns}
             return True
         self._refused_noise.add(columns)
         return False
 
     def _try_splines(self, position: int, size: int) -> bool:
-        kept, before, tried, state = self._best, self.best, self._tried, self._turned()
+        kept, before, tried, state = self._best, self.best, self._tried, self._rotated()
         variables, rows = list(before.problem.variables), before.problem.statistics.rows[position]
         variables[position], transfer = variables[position].resized(size)
         transfer = np.linalg.solve(harmonics(size), transfer @ before.problem.harmonics[rows, rows])
