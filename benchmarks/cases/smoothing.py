@@ -37,7 +37,7 @@ def whole_case(values, points, criterion):
 
 def gapped_case(values, points):
     gapped = np.where(np.random.default_rng(0).random(values.shape) < 0.1, np.nan, values)
-    whole = Peer("with no gaps", partial(smoothed, values, points, "reml"), target=1 / 25)
+    whole = Peer("ours with no gaps", partial(smoothed, values, points, "reml"), target=1 / 25)
     name = "The same by REML, with a tenth of each curve missing"
     return Case(name, partial(smoothed, gapped, points, "reml"), [whole], values.nbytes)
 

@@ -7,8 +7,9 @@ leaves ±c somewhere with probability at most 2·P(t_ν > c) + (L/π)·(1 + c²/
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import brentq
-from scipy.special import stdtr, stdtrit
+
+# Reading any R file imports this module, so SciPy's slower parts load on first use.
+import scipy
 
 from fdabridge._utils.checks import EPSILON, FloatArray, check_level
 from fdabridge.data import FunctionalData
@@ -24,12 +25,12 @@ class Band(NamedTuple):
 
 def t_quantile(level: float, df: float) -> float:
     """Return the half-width of a two-sided interval, in standard errors."""
-    return float(stdtrit(df, (1 + check_level(level)) / 2))
+    return float(scipy.special.stdtrit(df, (1 + check_level(level)) / 2))
 
 
 def two_sided_p(statistic: FloatArray | float, df: float) -> FloatArray:
     """Return the probability of a t statistic at least this far from zero."""
-    return np.asarray(2 * stdtr(df, -np.abs(statistic)))
+    return np.asarray(2 * scipy.special.stdtr(df, -np.abs(statistic)))
 
 
 def values_throughout(curves: FunctionalData) -> FloatArray:
@@ -60,7 +61,9 @@ class ErrorField:
     def quantile(self, level: float) -> float:
         """Return the half-width of a simultaneous band, in standard errors."""
         most = 2 * t_quantile(1 - (1 - check_level(level)) / len(self.varies), self.df)
-        return float(brentq(lambda height: self.p_value(height) - (1 - level), 0, most))
+        return float(
+            scipy.optimize.brentq(lambda height: self.p_value(height) - (1 - level), 0, most)
+        )
 
 
 def half_width(

@@ -8,7 +8,7 @@ for errors that are correlated along the curve, and close to leaving out one cur
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import minimize
+import scipy
 
 from fdabridge._utils.checks import FloatArray
 
@@ -108,4 +108,4 @@ def choose_lambdas(system: System, scores: FloatArray) -> FloatArray:
     first = own if risk(own)[0] < values.min() else path[values.argmin()]
     limits = list(zip(low, high, strict=True))
     options = {"gtol": 1e-3, "ftol": 1e-7}
-    return np.exp(minimize(risk, first, jac=True, bounds=limits, options=options).x)
+    return np.exp(scipy.optimize.minimize(risk, first, jac=True, bounds=limits, options=options).x)
