@@ -42,7 +42,8 @@ def read_matrix(entry: Entry, options: Choice) -> fb.FunctionalData:
 def _read(entry: Entry, options: Choice) -> fb.FunctionalData:
     value = entry.value
     assert isinstance(value, Vector)
-    values = np.ma.filled(np.ma.asarray(from_tree(Vector(value.kind, value.values)), float), np.nan)
+    flat = np.ma.asarray(from_tree(Vector(value.kind, value.values)), float)
+    values = np.asarray(np.ma.filled(flat, np.nan), np.float64)
     values = np.atleast_3d(values.reshape(value.shape, order="F"))
     rows, columns, *variables = value.dimnames
     index = pd.Index(rows or range(1, len(values) + 1))

@@ -42,12 +42,12 @@ def triangular_root(rows: Matrix) -> FloatArray:
     """Return the upper triangular R, with no negative diagonal entry, that has RᵀR = rowsᵀrows."""
     if rows.shape[0] >= rows.shape[1]:
         try:
-            upper = np.linalg.cholesky(dense(rows.T @ rows)).T
+            upper = np.asarray(np.linalg.cholesky(dense(rows.T @ rows)), np.float64).T
             if scaled_condition(upper) < SAFE_TO_SQUARE:
                 return upper
         except np.linalg.LinAlgError:
             pass
-    upper = np.linalg.qr(dense(rows), mode="r")
+    upper = np.asarray(np.linalg.qr(dense(rows), mode="r"), np.float64)
     return upper * np.where(np.diagonal(upper) < 0, -1.0, 1.0)[:, None]
 
 
@@ -58,8 +58,8 @@ def solve_upper(upper: FloatArray, right: FloatArray, transposed: bool = False) 
     # Elimination never pivots on an upper triangular matrix, so this is back substitution.
     upper = np.triu(upper)
     if transposed:
-        return np.linalg.solve(upper.T[::-1, ::-1], right[::-1])[::-1].copy()
-    return np.linalg.solve(upper, right)
+        return np.linalg.solve(upper.T[::-1, ::-1], right[::-1])[::-1].astype(np.float64, order="C")
+    return np.asarray(np.linalg.solve(upper, right), np.float64)
 
 
 def banded_root(bands: list[FloatArray], size: int) -> FloatArray:

@@ -56,7 +56,7 @@ def _with_ends(times: FloatArray, axis: IntervalSpace) -> FloatArray:
 
 
 def _in_order(times: FloatArray, axis: IntervalSpace) -> BoolArray:
-    return (np.diff(_with_ends(times, axis)) > axis.rounding).all(axis=1)
+    return np.asarray((np.diff(_with_ends(times, axis)) > axis.rounding).all(axis=1))
 
 
 def _refusal(times: FloatArray, axis: IntervalSpace, whose: str) -> ValueError:

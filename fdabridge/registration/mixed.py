@@ -66,7 +66,7 @@ class MixedAligner(Aligner):
             value = freedom[rows] * np.log1p(squares / NOISE_FREEDOM)
             trust = (freedom[rows] / (NOISE_FREEDOM + squares))[:, None]
             fit = Quadratic(value, gradient * trust, hessian * trust[:, None])
-            return fit.penalised(coefs - self.mean, precision)
+            return fit.penalised(coefs - self.mean, np.asarray(precision, np.float64))
 
         return criterion
 

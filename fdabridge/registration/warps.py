@@ -75,7 +75,7 @@ class Warps(Record):
         super().__post_init__()
         if not self.values.shape == self.slopes.shape == (len(self), self.grid.size):
             raise ValueError(f"The values and slopes must both be (curves, {self.grid.size}).")
-        _require_rising(self.values, self.labels, (self.slopes > 0).all(axis=1))
+        _require_rising(self.values, self.labels, np.asarray((self.slopes > 0).all(axis=1)))
 
     @classmethod
     def from_curves(cls, curves: FunctionalData, period: float | None = None) -> "Warps":

@@ -82,7 +82,7 @@ def choose_lambdas(system: System, scores: FloatArray) -> FloatArray:
     """Minimise the risk, where the cross-products of ``scores`` are V."""
     spread, right = system.stacked(scores), system.stacked(system.right)
     if spread.shape[2] > spread.shape[1]:
-        spread = np.linalg.qr(spread.mT, mode="r").mT
+        spread = np.asarray(np.linalg.qr(spread.mT, mode="r")).mT
     low, high = np.log(system.lam_limits())
     pilot = system.inverse(np.exp(low))
     start, unit = pilot @ right, np.sum(spread * (pilot @ spread))

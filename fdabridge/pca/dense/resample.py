@@ -38,7 +38,8 @@ class DenseRefits:
             own = data.direct_sum
             plain = metric_for(own, variable_weights=weights).whiten(rows)
             for block in np.hsplit(plain, np.cumsum([part.size for part in own.parts])[:-1]):
-                self._plain.append(np.linalg.qr((block - block.mean(axis=0)).T, mode="r").T)
+                upper = np.linalg.qr((block - block.mean(axis=0)).T, mode="r")
+                self._plain.append(np.asarray(upper).T)
 
     def __call__(self, drawn: IntArray) -> tuple[FloatArray, FloatArray]:
         """Return the eigenvalues, and the components' rows, of the curves at these positions."""

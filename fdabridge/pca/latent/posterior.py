@@ -53,7 +53,7 @@ def invert(matrices: FloatArray) -> tuple[FloatArray, FloatArray]:
     count, size, _ = matrices.shape
     precisions = matrices + np.eye(size)
     if count < 8 * size or size > 12:
-        return np.linalg.inv(precisions), np.linalg.slogdet(precisions)[1]
+        return np.asarray(np.linalg.inv(precisions), np.float64), np.linalg.slogdet(precisions)[1]
     # LAPACK's overhead dominates for many tiny matrices, so sweep them all at once.
     swept, pivots = precisions.transpose(1, 2, 0).copy(), np.empty((size, count))
     for step in range(size):

@@ -56,7 +56,7 @@ class Variable:
         basis = warped_splines(self.warp, self.basis.domain, size)
         points = np.interp(np.linspace(0, 1, 4 * size), np.linspace(0, 1, size - 2), basis.breaks())
         new = basis(points)
-        transfer = np.linalg.solve(new.T @ new, new.T @ self.basis(points))
+        transfer = np.asarray(np.linalg.solve(new.T @ new, new.T @ self.basis(points)), np.float64)
         return replace(self, basis=basis, noise_shape=transfer @ self.noise_shape), transfer
 
 

@@ -148,9 +148,8 @@ class Subspace:
         self, pulls: FloatArray, rough: FloatArray, scores: FloatArray, fixed: bool
     ) -> tuple[FloatArray, FloatArray]:
         for _ in range(MOST_ALTERNATIONS):
-            weights = np.linalg.solve(
-                np.tensordot(scores**2, self.products, 1) + rough, scores @ pulls
-            )
+            system = np.tensordot(scores**2, self.products, 1) + rough
+            weights = np.asarray(np.linalg.solve(system, scores @ pulls), np.float64)
             if fixed:
                 break
             new = pulls @ weights / (self.products @ weights @ weights + weights @ rough @ weights)

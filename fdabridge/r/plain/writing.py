@@ -85,8 +85,8 @@ def _too_large(number: int) -> ValueError:
 
 
 def _flat(array: ArrayLike, convert: Convert, zone: str | None = None) -> Vector:
-    masked = np.ma.isMaskedArray(array)
-    missing, array = np.ma.getmaskarray(array) if masked else np.False_, np.asarray(array)
+    missing = np.ma.getmaskarray(array) if isinstance(array, np.ma.MaskedArray) else np.False_
+    array = np.asarray(array)
     kind = array.dtype.kind
     if kind in "mM":
         missing = missing | np.isnat(array)
