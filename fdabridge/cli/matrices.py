@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 import fdabridge as fb
+from fdabridge._utils.checks import FloatArray
 from fdabridge.cli.paths import Entry, children
 from fdabridge.interop.advice import Choice, Remedy, UnclearTable, describe_sample
 from fdabridge.interop.points import is_monotonic
@@ -42,7 +43,7 @@ def read_matrix(entry: Entry, options: Choice) -> fb.FunctionalData:
 def _read(entry: Entry, options: Choice) -> fb.FunctionalData:
     value = entry.value
     assert isinstance(value, Vector)
-    flat = np.ma.asarray(from_tree(Vector(value.kind, value.values)), float)
+    flat: FloatArray = np.ma.asarray(from_tree(Vector(value.kind, value.values)), float)
     values = np.asarray(np.ma.filled(flat, np.nan), np.float64)
     values = np.atleast_3d(values.reshape(value.shape, order="F"))
     rows, columns, *variables = value.dimnames

@@ -85,7 +85,8 @@ def _too_large(number: int) -> ValueError:
 
 
 def _flat(array: ArrayLike, convert: Convert, zone: str | None = None) -> Vector:
-    missing = np.ma.getmaskarray(array) if isinstance(array, np.ma.MaskedArray) else np.False_
+    masked = isinstance(array, np.ma.MaskedArray)
+    missing = np.ma.getmaskarray(np.asanyarray(array)) if masked else np.False_
     array = np.asarray(array)
     kind = array.dtype.kind
     if kind in "mM":
