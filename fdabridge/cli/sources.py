@@ -9,6 +9,7 @@ import numpy as np
 import fdabridge as fb
 from fdabridge.cli.options import TABLE_OPTIONS, TEXT_OPTIONS, point_list
 from fdabridge.cli.paths import Entry, children, find, holdings, walk
+from fdabridge.data.results import held_curves
 from fdabridge.interop.advice import Remedy, UnclearTable
 from fdabridge.r.files import read_tree
 from fdabridge.r.mapping import from_tree
@@ -149,8 +150,7 @@ def unwrapped(entry: Entry) -> Any:
     value, holder = entry.value, entry.parent and entry.parent.value
     if _is_ly(entry) and isinstance(holder, Vector) and holder.get("Lt"):
         value = named_list({name: holder.get(name) for name in ("Ly", "Lt", "Lid")})
-    obj = from_tree(value)
-    return obj.data if isinstance(getattr(obj, "data", None), fb.FunctionalData) else obj
+    return held_curves(from_tree(value))
 
 
 def may_hold_curves(entry: Entry) -> bool:

@@ -12,6 +12,7 @@ from fdabridge._utils.records import FrozenMapping, Immutable
 from fdabridge.data.functional import FunctionalData
 from fdabridge.data.irregular import IrregularData
 from fdabridge.data.labels import LabelIndex, Names, as_labels, variable_position
+from fdabridge.data.results import held_curves
 from fdabridge.spaces import DirectSum
 
 Variable = FunctionalData | IrregularData
@@ -145,9 +146,7 @@ def combine(variables: Mapping[str, object]) -> FunctionalData | CombinedData:
 def _one_variable(name: object, sample: Any) -> Variable:
     if not isinstance(name, str):
         raise ValueError(f"The name of a variable is text, not {name!r}.")
-    # The result of smoothing or registration stands for its curves.
-    if isinstance(getattr(sample, "data", None), FunctionalData):
-        sample = sample.data
+    sample = held_curves(sample)
     if not isinstance(sample, Variable):
         raise ValueError(
             f"The variable {name!r} must be FunctionalData or IrregularData, not "

@@ -11,16 +11,14 @@ from fdabridge._utils.frames import as_pandas, is_table
 from fdabridge.data import FunctionalData
 from fdabridge.data.combined import CombinedData
 from fdabridge.data.irregular import IrregularData
+from fdabridge.data.results import held_curves
 from fdabridge.interop.inputs import read_curves
 from fdabridge.spaces import Grid, Space
 
 
 def read_input(estimator: Any, X: Any, reset: bool) -> Any:
     """Return curves, sharing an array's memory. As in R, a bare array lies on the points 1 to M."""
-    if isinstance(getattr(X, "data", None), FunctionalData):
-        # The result of smoothing or registration stands for its curves.
-        X = X.data
-    X = as_pandas(X)
+    X = as_pandas(held_curves(X))
     data = read_curves(X, copy=False)
     if not isinstance(data, FunctionalData | IrregularData | CombinedData):
         data = _from_array(estimator, X, reset)

@@ -10,6 +10,7 @@ from fdabridge._utils.hints import PerVariable, WeightsLike
 from fdabridge.data import FunctionalData
 from fdabridge.data.combined import CombinedData
 from fdabridge.data.irregular import IrregularData
+from fdabridge.data.results import held_curves
 from fdabridge.interop.inputs import read_curves
 from fdabridge.spaces import Grid, Space
 from fdabridge.spaces.inner_product import for_each_variable
@@ -55,10 +56,7 @@ def identical_curves() -> ValueError:
 
 def as_curves(data: Any, weights: PerVariable[WeightsLike] | None = None) -> FunctionalData:
     """Return whole curves, with the quadrature weights that the user chose."""
-    # The result of smoothing or registration stands for its curves.
-    if isinstance(getattr(data, "data", None), FunctionalData):
-        data = data.data
-    data = read_curves(data)
+    data = read_curves(held_curves(data))
     if isinstance(data, IrregularData | CombinedData):
         raise ValueError(
             "These subjects have their own times, and FPCA needs whole curves. Use SparseFPCA, or "
